@@ -1,0 +1,34 @@
+"""A trace cut into the pieces that both checkers read."""
+
+from dataclasses import dataclass
+
+from rules.claim import Evidence
+from rules.trace import Trace
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimSpan:
+    """One part of the answer, before it is judged."""
+
+    text: str
+    """Exactly `answer[start:end]`."""
+    start: int
+    end: int
+    statement: str
+    """The text without Markdown syntax or citation markers; a table row has its headers."""
+    context: str = ""
+    """Earlier text of the answer that the statement leans on, such as a list's lead-in."""
+    checkable: bool = True
+    """False for a greeting, a bare lead-in or a refusal."""
+    plain_fact: bool = True
+    """Checkable beyond doubt: not a heading, a question or a lead-in."""
+    dangling_citations: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A trace with its claims, and every sentence of every passage in order."""
+
+    trace: Trace
+    claims: tuple[ClaimSpan, ...]
+    sentences: tuple[Evidence, ...]

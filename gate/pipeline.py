@@ -1,0 +1,158 @@
+"""The pipeline: split, check side by side, apply the policy, record."""
+
+import asyncio
+import os
+import secrets
+import time
+import traceback
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import structlog
+
+from gate.case import Case
+from gate.claims import build_case
+from gate.compose import assess, compose
+from gate.judge.protocol import Judge, JudgeReview
+from gate.verifier.protocol import LocalReview, Verifier
+from rules.assessment import Assessment
+from rules.decision import Decision, JudgeInfo, PolicyInfo
+from rules.fingerprint import fingerprint
+from rules.policy import Policy
+from rules.release import apply_policy, effective_risk
+from rules.trace import Trace
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Job:
+    """One answer to decide, under the policy that its caller may use."""
+
+    trace: Trace
+    policy_name: str
+    policy: Policy
+    ignored_fields: tuple[str, ...] = ()
+    id: str | None = None
+    """The decision's id, when it was promised beforehand."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A decision, with what its record and the metrics need."""
+
+    trace: Trace
+    decision: Decision
+    assessment: Assessment
+    judge_review: JudgeReview | None
+    stage_seconds: dict[str, float]
+
+
+Recorder = Callable[[Result], Awaitable[None]]
+
+
+def new_id() -> str:
+    """An unguessable decision id."""
+    return secrets.token_hex(16)
+
+
+class Pipeline:
+    """Decides answers. HTTP and the CLI share it."""
+
+    def __init__(self, verifier: Verifier, judge: Judge | None, deadline: float) -> None:
+        self.verifier = verifier
+        self.judge = judge
+        self.deadline = deadline
+        self._threads = ThreadPoolExecutor(max(2, os.cpu_count() or 1), thread_name_prefix="verify")
+
+    async def run(self, job: Job, record: Recorder | None = None) -> Result:
+        """Always ends in a decision: a stage that fails escalates. Only `record` may raise."""
+        started = time.monotonic()
+        stages = _Stages(started + self.deadline)
+        trace = job.trace
+
+        case = await stages.run("claims", self._off_loop(build_case, trace))
+        local, review = await asyncio.gather(self._verify(case, stages), self._ask_judge(case, job, stages))
+        found = assess(trace, case, local, review)
+        ruling = apply_policy(found, job.policy)
+
+        decision = compose(
+            decision_id=job.id or new_id(),
+            trace=trace,
+            case=case,
+            local=local,
+            review=review,
+            ruling=ruling,
+            verifier_name=self.verifier.name,
+            policy=self._policy_info(job),
+            fallback=job.policy.fallback,
+            ignored_fields=job.ignored_fields,
+            latency_ms=round((time.monotonic() - started) * 1000, 2),
+        )
+        result = Result(trace, decision, found, review, stages.seconds)
+        if record:
+            await record(result)
+        return result
+
+    def scorer_version(self, policy: Policy) -> str:
+        """A hash of all that can change a score under this policy."""
+        # The judge is shown the rubric threshold and the risk level; the local verifier sees neither.
+        judge = (self.judge.version, policy.rubric_threshold, policy.risk_level) if self.judge else None
+        return fingerprint(self.verifier.version, judge)
+
+    async def aclose(self) -> None:
+        """Stops the threads and closes the judge's connections."""
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        if self.judge:
+            await self.judge.aclose()
+
+    async def _off_loop(self, work: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+
+    async def _verify(self, case: Case | None, stages: "_Stages") -> LocalReview | None:
+        if case is None:
+            return None
+        return await stages.run("verify", self._off_loop(self.verifier.verify, case, stages.deadline))
+
+    async def _ask_judge(self, case: Case | None, job: Job, stages: "_Stages") -> JudgeReview | None:
+        if self.judge is None or case is None or not case.claims:
+            return None
+        risk = effective_risk(job.policy, job.trace.risk_level)
+        review = await stages.run("judge", self.judge.review(case, job.policy.rubric_threshold, risk))
+        stopped = JudgeInfo(kind="llm", model=self.judge.model, error="stopped: an error or the request's deadline")
+        return review or JudgeReview(stopped, failure="invalid")
+
+    def _policy_info(self, job: Job) -> PolicyInfo:
+        scorer = self.scorer_version(job.policy)
+        return PolicyInfo(
+            name=job.policy_name,
+            mode=job.policy.mode,
+            threshold=job.policy.threshold,
+            risk_level=effective_risk(job.policy, job.trace.risk_level),
+            version=job.policy.version(scorer),
+            scorer_version=scorer,
+        )
+
+
+class _Stages:
+    """Times the stages of one request, and turns a failure or the deadline into None."""
+
+    def __init__(self, deadline: float) -> None:
+        self.deadline = deadline
+        self.seconds: dict[str, float] = {}
+
+    async def run(self, name: str, work: Awaitable[T]) -> T | None:
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(self.deadline - started):
+                return await work
+        except Exception as error:
+            # An exception's message can quote users' text. Its type and place cannot.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            log.error("stage_failed", stage=name, error=type(error).__name__, at=f"{frame.name}:{frame.lineno}")
+            return None
+        finally:
+            self.seconds[name] = time.monotonic() - started

@@ -1,0 +1,1 @@
+"""Every prompt text, versioned, with its reply schema."""

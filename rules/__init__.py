@@ -1,0 +1,1 @@
+"""The vocabulary and all deterministic logic. No I/O, clock or model."""
