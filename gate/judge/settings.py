@@ -1,13 +1,28 @@
 """The LLM judge's settings. `gate.settings.Settings` inherits them, so each is also a `GATE_*` variable."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from prompts.judge import DEFAULT_VERSION
+
 
 class JudgeSettings(BaseModel):
-    """Which judge runs, and within what limits."""
+    """Which judge runs, and within what limits. docs/judge.md describes each."""
 
     judge: Literal["local", "anthropic"] = "local"
-    judge_model: str = "claude-haiku-5-5"
-    judge_deadline: float = Field(5.0, gt=0)
+    judge_model: str = Field(default="claude-haiku-5-5", min_length=1)
+    judge_deadline: float = Field(default=5.0, gt=0, allow_inf_nan=False)
+    judge_prompt: str = DEFAULT_VERSION
+    judge_prompt_file: Path | None = None
+    judge_thinking: Literal["off", "adaptive", "model_default"] = "off"
+    judge_effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
+    judge_temperature: float | None = Field(default=None, ge=0, le=2)
+    judge_structured_output: bool = True
+    # Meant for a 200,000-token window, with room for text as dense as 2.5 bytes a token.
+    judge_max_input_bytes: int = Field(default=400_000, gt=0)
+    judge_max_output_tokens: int = Field(default=32_000, gt=0)
+    judge_max_in_flight: int = Field(default=64, gt=0)
+    judge_breaker_failures: int = Field(default=5, gt=0)
+    judge_breaker_cooldown: float = Field(default=10.0, gt=0, allow_inf_nan=False)
