@@ -40,6 +40,8 @@ class ClaudeTransport:
             open_telemetry=False,
             http_client=anthropic.DefaultAioHttpClient(follow_redirects=False),
         )
+        # The SDK imports this on first use, which would otherwise eat into the first request's deadline.
+        self._messages = self._client.messages
         url = self._client.base_url
         self.model = settings.judge_model
         self.version = fingerprint(
@@ -57,7 +59,7 @@ class ClaudeTransport:
         """Uses `create`, because `parse` ignores why the model stopped."""
         temperature = self._settings.judge_temperature
         try:
-            reply = await self._client.messages.create(
+            reply = await self._messages.create(
                 model=self.model,
                 system=system,
                 messages=[_turn(message) for message in messages],
