@@ -1,0 +1,53 @@
+"""Stored format 1: the name of every Redis key."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from audit.record import Record
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The keys under one prefix."""
+
+    prefix: str
+
+    def record(self, decision_id: str) -> str:
+        """A hash. The field `record` never changes; what is learnt later gets fields beside it."""
+        return f"{self.prefix}record:{decision_id}"
+
+    def text(self, decision_id: str) -> str:
+        """A hash of all the words about one decision, so that one DEL erases them."""
+        return f"{self.prefix}text:{decision_id}"
+
+    def idempotency(self, key_hash: str) -> str:
+        """A string: a decision's id, a space and the HMAC of its request."""
+        return f"{self.prefix}idempotency:{key_hash}"
+
+    def index(self, name: str) -> str:
+        """A sorted set of positions, ordered as text: `all`, `sampled` or an outcome."""
+        return f"{self.prefix}index:{name}"
+
+    def indexes_of(self, record: Record) -> list[str]:
+        """The indexes that list this record."""
+        return [
+            self.index(name) for name in ("all", record.decision, *(["sampled"] if record.sampled else []))
+        ]
+
+    @property
+    def hash_key(self) -> str:
+        """The deployment's key, unless a setting gives it."""
+        return f"{self.prefix}hash-key"
+
+
+def position(moment: datetime, decision_id: str = "") -> str:
+    """A place in an index, and so a cursor. It sorts by time; with no id, before its whole instant."""
+    microseconds = max(0, (moment - _EPOCH) // timedelta(microseconds=1))
+    return f"{microseconds:018d}-{decision_id}"
+
+
+def id_at(place: str) -> str:
+    """The decision's id in a position."""
+    return place.partition("-")[2]

@@ -1,0 +1,223 @@
+"""Writes, reads and erases decisions in Redis."""
+
+import hmac
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import RedisError, ResponseError
+
+from audit.keys import Keys, id_at, position
+from audit.record import Record, Summary
+from audit.search import Search
+from audit.text import Text
+from audit.view import Page, summarize
+
+_TIMEOUT_SECONDS = 2
+_BATCH = 200
+# Bounds the work of one search, whose filter may match almost nothing.
+MOST_SCANNED = 5000
+
+# The shebang makes Redis refuse the whole script when it is out of memory, not fail halfway.
+_SAVE = """#!lua
+local record_key, text_key, receipt_key = KEYS[1], KEYS[2], KEYS[3]
+local record, record_ms, text, text_ms, receipt, receipt_ms, place, oldest = unpack(ARGV)
+if receipt ~= '' then
+  local first = redis.call('SET', receipt_key, receipt, 'NX', 'GET', 'PX', receipt_ms)
+  if first and first ~= receipt then return first end
+end
+if redis.call('HSETNX', record_key, 'record', record) == 0 then return false end
+redis.call('PEXPIRE', record_key, record_ms)
+if text ~= '' then
+  redis.call('HSET', text_key, 'text', text)
+  redis.call('PEXPIRE', text_key, text_ms)
+end
+for i = 4, #KEYS do
+  redis.call('ZADD', KEYS[i], 0, place)
+  redis.call('ZREMRANGEBYLEX', KEYS[i], '-', '(' .. oldest)
+end
+return false
+"""
+
+
+class StoreUnavailable(Exception):
+    """Redis is away or refuses. The message is only the kind of error: Redis's own can quote a command."""
+
+
+@dataclass(frozen=True)
+class Retention:
+    """How long each thing is kept. Nothing outlives its record."""
+
+    record: timedelta
+    text: timedelta
+    idempotency: timedelta
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """An idempotency key and the request sent with it, both as HMACs."""
+
+    key_hash: str
+    body_hash: str
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """The first use of an idempotency key."""
+
+    decision_id: str
+    body_hash: str
+
+
+def connect(url: str) -> Redis:
+    """A client that waits for a free connection and gives up quickly. Raises ValueError for a bad URL."""
+    pool = BlockingConnectionPool.from_url(
+        url,
+        decode_responses=True,
+        max_connections=64,
+        timeout=_TIMEOUT_SECONDS,
+        socket_timeout=_TIMEOUT_SECONDS,
+        socket_connect_timeout=_TIMEOUT_SECONDS,
+        # One retry replaces a connection that a restart of Redis left stale. Writes are idempotent.
+        retry=Retry(NoBackoff(), 1, (RedisConnectionError,)),
+    )
+    return Redis.from_pool(pool)
+
+
+class Store:
+    """The decisions under one key prefix. Every method raises StoreUnavailable when Redis fails."""
+
+    def __init__(
+        self,
+        redis: Redis,
+        prefix: str,
+        retention: Retention,
+        hash_key: str | None = None,
+        *,
+        embedded: bool = False,
+    ) -> None:
+        # redis-py types each reply as "sync or async, bytes or text"; `connect` has settled both.
+        self._redis: Any = redis
+        self._keys = Keys(prefix)
+        self._retention = retention
+        self._hash_key = hash_key
+        self._embedded = embedded
+        self._save = redis.register_script(_SAVE)
+
+    async def hasher(self) -> Callable[[str, str], str]:
+        """An HMAC of a purpose and a value under the deployment's key, which is made on first use."""
+        if self._hash_key is None:
+            fresh = secrets.token_hex(32)
+            with _reaching_redis():
+                self._hash_key = await self._redis.set(self._keys.hash_key, fresh, nx=True, get=True) or fresh
+        return partial(_keyed_hash, self._hash_key.encode())
+
+    async def save(self, record: Record, text: Text, attempt: Attempt | None = None) -> Receipt | None:
+        """Stores all or nothing, once for each id. If the attempt's key is taken, returns its first use."""
+        keys, keep = self._keys, self._retention
+        with _reaching_redis():
+            first = await self._save(
+                keys=[
+                    keys.record(record.id),
+                    keys.text(record.id),
+                    keys.idempotency(attempt.key_hash if attempt else ""),
+                    *keys.indexes_of(record),
+                ],
+                args=[
+                    record.model_dump_json(),
+                    _milliseconds(keep.record),
+                    text.model_dump_json() if keep.text else "",
+                    _milliseconds(min(keep.text, keep.record)),
+                    f"{record.id} {attempt.body_hash}" if attempt else "",
+                    _milliseconds(min(keep.idempotency, keep.record)),
+                    position(record.created_at, record.id),
+                    position(record.created_at - keep.record),
+                ],
+            )
+        return Receipt(*first.split()) if first else None
+
+    async def receipt(self, attempt: Attempt) -> Receipt | None:
+        """The first use of this attempt's key, if there was one."""
+        with _reaching_redis():
+            first = await self._redis.get(self._keys.idempotency(attempt.key_hash))
+        return Receipt(*first.split()) if first else None
+
+    async def read(self, decision_id: str) -> tuple[Record, Text | None] | None:
+        """A record, with its text while that is kept."""
+        with _reaching_redis():
+            batch = self._redis.pipeline()
+            batch.hget(self._keys.record(decision_id), "record").hget(self._keys.text(decision_id), "text")
+            record, text = await batch.execute()
+        if record is None:
+            return None
+        return Record.model_validate_json(record), Text.model_validate_json(text) if text else None
+
+    async def erase_text(self, decision_id: str) -> bool:
+        """Deletes a decision's words. False if there is no such decision."""
+        with _reaching_redis():
+            # No transaction: Redis refuses one when it is out of memory, and erasure must still work then.
+            if await self._redis.delete(self._keys.text(decision_id)) and self._embedded:
+                # The append-only file holds the words until it is rewritten. The error is "already running".
+                with suppress(ResponseError):
+                    await self._redis.bgrewriteaof()
+            return bool(await self._redis.exists(self._keys.record(decision_id)))
+
+    async def search(self, search: Search) -> Page:
+        """A page of matches, the newest first. Decisions made meanwhile do not shift later pages."""
+        bounds = [bound for bound in (search.cursor, search.until and position(search.until)) if bound]
+        cursor = min(bounds, default=None)
+        oldest = f"[{position(search.since)}" if search.since else "-"
+        items: list[Summary] = []
+        for _ in range(MOST_SCANNED // _BATCH):
+            rows = await self._older(search.index, cursor, oldest)
+            for place, stored in rows:
+                if stored and search.matches(record := Record.model_validate_json(stored)):
+                    if len(items) == search.limit:
+                        return Page(items=tuple(items), next_cursor=cursor)
+                    items.append(summarize(record))
+                cursor = place
+            if len(rows) < _BATCH:
+                return Page(items=tuple(items), next_cursor=None)
+        return Page(items=tuple(items), next_cursor=cursor)
+
+    async def check(self) -> None:
+        """Returns if Redis would take a write now. A full or read-only server still answers PING."""
+        with _reaching_redis():
+            await self._redis.eval("#!lua\nreturn 1", 0)
+
+    async def aclose(self) -> None:
+        """Closes the connections."""
+        await self._redis.aclose()
+
+    async def _older(self, index: str, cursor: str | None, oldest: str) -> list[tuple[str, str | None]]:
+        with _reaching_redis():
+            newest = f"({cursor}" if cursor else "+"
+            places = await self._redis.zrevrangebylex(self._keys.index(index), newest, oldest, 0, _BATCH)
+            batch = self._redis.pipeline(transaction=False)
+            for place in places:
+                batch.hget(self._keys.record(id_at(place)), "record")
+            return list(zip(places, await batch.execute(), strict=True))
+
+
+@contextmanager
+def _reaching_redis() -> Iterator[None]:
+    try:
+        yield
+    except (RedisError, OSError) as error:
+        raise StoreUnavailable(type(error).__name__) from None
+
+
+def _keyed_hash(key: bytes, purpose: str, value: str) -> str:
+    return hmac.new(key, f"{purpose}\0{value}".encode(), "sha256").hexdigest()[:32]
+
+
+def _milliseconds(span: timedelta) -> int:
+    return max(1, span // timedelta(milliseconds=1))
