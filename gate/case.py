@@ -1,9 +1,12 @@
 """A trace cut into the pieces that both checkers read."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from rules.claim import Evidence
 from rules.trace import Trace
+
+Form = Literal["sentence", "item", "lead_in", "row", "code", "fragment", "polar"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,8 @@ class ClaimSpan:
     plain_fact: bool = True
     """Checkable beyond doubt: not a heading, a question or a lead-in."""
     dangling_citations: tuple[str, ...] = ()
+    form: Form = "sentence"
+    """`polar` is a bare yes or no, whose statement is made from the query."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +37,5 @@ class Case:
     trace: Trace
     claims: tuple[ClaimSpan, ...]
     sentences: tuple[Evidence, ...]
+    statements: tuple[str, ...] = ()
+    """Each sentence as plain text: a table row with its headers, a JSON field with its path."""

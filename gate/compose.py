@@ -13,7 +13,9 @@ from rules.release import Ruling
 from rules.trace import Trace
 
 
-def assess(trace: Trace, case: Case | None, local: LocalReview | None, review: JudgeReview | None) -> Assessment:
+def assess(
+    trace: Trace, case: Case | None, local: LocalReview | None, review: JudgeReview | None
+) -> Assessment:
     """The text-free findings. A claim that a checker left out gets no reading, which the policy escalates."""
     if case is None:
         return Assessment(verifier_failed=True, requested_risk=trace.risk_level)
@@ -86,7 +88,9 @@ def compose(
     )
 
 
-def _claims(case: Case, local: LocalReview | None, review: JudgeReview | None, ruling: Ruling) -> tuple[Claim, ...]:
+def _claims(
+    case: Case, local: LocalReview | None, review: JudgeReview | None, ruling: Ruling
+) -> tuple[Claim, ...]:
     supports = dict(enumerate(reading.support for reading in (local.readings if local else ())))
     evidence = dict(enumerate(review.evidence if review else local.evidence if local else ()))
     return tuple(

@@ -122,7 +122,9 @@ class Pipeline:
             return None
         risk = effective_risk(job.policy, job.trace.risk_level)
         review = await stages.run("judge", self.judge.review(case, job.policy.rubric_threshold, risk))
-        stopped = JudgeInfo(kind="llm", model=self.judge.model, error="stopped: an error or the request's deadline")
+        stopped = JudgeInfo(
+            kind="llm", model=self.judge.model, error="stopped: an error or the request's deadline"
+        )
         return review or JudgeReview(stopped, failure="invalid")
 
     def _policy_info(self, job: Job) -> PolicyInfo:
@@ -152,7 +154,9 @@ class _Stages:
         except Exception as error:
             # An exception's message can quote users' text. Its type and place cannot.
             frame = traceback.extract_tb(error.__traceback__)[-1]
-            log.error("stage_failed", stage=name, error=type(error).__name__, at=f"{frame.name}:{frame.lineno}")
+            log.error(
+                "stage_failed", stage=name, error=type(error).__name__, at=f"{frame.name}:{frame.lineno}"
+            )
             return None
         finally:
             self.seconds[name] = time.monotonic() - started

@@ -9,7 +9,10 @@ _MOST_GAPS = 20
 
 # reason: (why, what to do next)
 _WORDS = {
-    "contradicted_claim": ("The passages contradict the answer.", "Correct the answer from the cited evidence."),
+    "contradicted_claim": (
+        "The passages contradict the answer.",
+        "Correct the answer from the cited evidence.",
+    ),
     "critical_gap": (
         "A safety-relevant claim has no support in the passages.",
         "Have a person verify the critical claim before anyone acts on it.",
@@ -39,7 +42,10 @@ _WORDS = {
         "The passages do not support every claim.",
         "Remove the unsupported claims, or retrieve evidence for them.",
     ),
-    "below_threshold": ("The score is under the policy's threshold.", "Have a person check the weakest claim."),
+    "below_threshold": (
+        "The score is under the policy's threshold.",
+        "Have a person check the weakest claim.",
+    ),
     "off_topic": ("The answer does not address the query.", "Retrieve and generate again for this query."),
     "unsupported_language": (
         "The local verifier judges only English, or text that is verbatim in the passages.",
@@ -53,7 +59,11 @@ _WORDS = {
     "supported": ("The passages support the answer.", "Deliver the answer."),
     "abstention": ("The answer asserts nothing.", "Deliver the answer."),
 }
-_GAP = {"unsupported": "No passage supports", "partial": "Only partly supported", "contradicted": "Contradicted"}
+_GAP = {
+    "unsupported": "No passage supports",
+    "partial": "Only partly supported",
+    "contradicted": "Contradicted",
+}
 
 
 def rationale(reasons: Sequence[str]) -> str:
@@ -75,7 +85,9 @@ def claim_gaps(claims: Sequence[Claim]) -> list[str]:
 
 def citation_gaps(markers: Sequence[str]) -> list[str]:
     """A line for each citation marker that matches no passage."""
-    return [f"The citation {_quote(marker)} matches no passage." for marker in dict.fromkeys(markers)][:_MOST_GAPS]
+    return [f"The citation {_quote(marker)} matches no passage." for marker in dict.fromkeys(markers)][
+        :_MOST_GAPS
+    ]
 
 
 def _quote(text: str) -> str:

@@ -98,7 +98,11 @@ def _injected_instruction(f: _Facts) -> bool:
 _TABLE: tuple[tuple[Outcome, str, Callable[[_Facts], bool]], ...] = (
     ("escalate", "contradicted_claim", lambda f: f.has("contradicted")),
     ("escalate", "critical_gap", _critical_gap),
-    ("escalate", "high_risk_low_score", lambda f: f.checked and f.risk == "high" and f.score < HIGH_RISK_SCORE),
+    (
+        "escalate",
+        "high_risk_low_score",
+        lambda f: f.checked and f.risk == "high" and f.score < HIGH_RISK_SCORE,
+    ),
     ("escalate", "injected_instruction", _injected_instruction),
     ("escalate", "judge_failed", lambda f: f.judge_failed),
     ("escalate", "verifier_failed", lambda f: f.verifier_failed),

@@ -1,0 +1,1 @@
+"""Reading English text: sentences, words and typed values. Claims and the verifier share it."""

@@ -1,0 +1,88 @@
+"""Words, stems and the closed classes of English that the checks rely on."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+
+def word_set(words: str) -> frozenset[str]:
+    """A set written as running text."""
+    return frozenset(words.split())
+
+
+AUXILIARIES = word_set(
+    "am is are was were has have had do does did can could will would shall should may might must"
+)
+NEGATIONS = word_set("no not never none neither nor nothing nobody without")
+FUNCTION_WORDS = (
+    AUXILIARIES
+    | NEGATIONS
+    | word_set("""
+    a an the this that these those there here it its they them their theirs he him his she her hers we us our
+    ours you your yours i me my mine itself themselves yourself be been being having doing and or but so yet
+    if then than as because while when where which who whom whose what why how whether of in on at to for
+    from by with about into onto through per via within upon out up down over under off between among during
+    before after until since also too very just such some any each every all both either other another own
+    same only more most s etc e g eg ie
+    """)
+)
+
+_WORD = re.compile(r"[^\W_]+")
+_CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "shan't": "shall not"}
+_SUFFIXES = {"n't": " not", "'re": " are", "'ll": " will", "'ve": " have", "'m": " am", "'d": " would"}
+_CONTRACTION = re.compile(r"\b(?:can't|cannot|won't|shan't)\b|(?<=[a-z])(?:n't|'re|'ll|'ve|'m|'d)\b")
+_IS = re.compile(r"\b(it|that|there|here|what|he|she)'s\b")
+_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+_TAG_BLOCK = 0xE0000
+_PLAIN: dict[int, str | None] = {
+    **dict.fromkeys(map(ord, "‘’ʼ"), "'"),
+    **dict.fromkeys(map(ord, "“”"), '"'),
+    **dict.fromkeys(map(ord, "‐‑–−"), "-"),
+    **dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff\ufe0f")),
+    **dict.fromkeys(map(ord, "✅✓✔"), " yes "),
+    **dict.fromkeys(map(ord, "❌✗✘"), " no "),
+    ord("⁄"): "/",
+    # Unicode tag characters are an invisible copy of ASCII. Text hidden in them is checked like any other.
+    **{_TAG_BLOCK + code: chr(code) for code in range(0x20, 0x7F)},
+}
+
+
+def plain(text: str) -> str:
+    """One spelling for quotes, dashes, widths and white space."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _FRACTION.sub(" ", text).replace("º", "°")).translate(_PLAIN)
+    return " ".join(text.split())
+
+
+def spelled_out(text: str) -> str:
+    """Lower case, with contractions written in full."""
+    text = text.lower()
+    if "'" in text or "cannot" in text:
+        text = _CONTRACTION.sub(lambda match: _CONTRACTIONS.get(match[0]) or _SUFFIXES[match[0]], text)
+        text = _IS.sub(r"\1 is", text)
+    return text
+
+
+def words(text: str) -> list[str]:
+    """The lower-case words of plain text."""
+    return _WORD.findall(spelled_out(text))
+
+
+@lru_cache(maxsize=100_000)
+def _cached_stem(word: str) -> str:
+    # A stemmer object is not thread-safe, and making one costs less than a lock would.
+    return str(
+        Stemmer.Stemmer("english", 0).stemWord(re.sub(r"(?<=\w{3})is(?=e[ds]?$|ing$|ation)", "iz", word))
+    )
+
+
+def stems(tokens: list[str]) -> list[str]:
+    """The stem of each word. Very long tokens stay out of the cache."""
+    return [_cached_stem(token) if len(token) < 32 else token for token in tokens]
+
+
+def content_stems(text: str) -> list[str]:
+    """The stems of the words that carry meaning, in order."""
+    return stems([word for word in words(text) if word not in FUNCTION_WORDS])

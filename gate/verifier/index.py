@@ -1,0 +1,132 @@
+"""One request's passages, indexed so that each claim finds its evidence."""
+
+import heapq
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from gate.case import Case
+from gate.text.values import Value, find_values, may_hold_values
+from gate.text.words import FUNCTION_WORDS, spelled_out, stems, words
+
+# A stem found in more sentences than this nominates only the first of them, so a claim's cost is bounded.
+_MOST_NOMINEES = 300
+_SHORTLIST = 12
+# What a word counts for when it is in the sentence before ("It costs $9."), or in the query or lead-in.
+_INHERITED = 0.6
+_HINT = 0.35
+
+
+class Wording:
+    """A statement as the checks read it."""
+
+    def __init__(self, statement: str) -> None:
+        self.statement = statement
+        self.text = spelled_out(statement)
+        self.words = words(self.text)
+        self.stems = stems(self.words)
+        self.content = [
+            s for word, s in zip(self.words, self.stems, strict=True) if word not in FUNCTION_WORDS
+        ]
+        self.keys = frozenset(self.content)
+
+    @cached_property
+    def values(self) -> list[Value]:
+        """Offsets are into `text`."""
+        return find_values(self.text) if may_hold_values(self.text, self.words) else []
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The sentences that bear on one claim, as positions in the index."""
+
+    chosen: tuple[int, ...]
+    """The best sentence, then those that add most of what it lacks."""
+    shortlist: tuple[int, ...]
+    """The best few, in order."""
+
+
+class EvidenceIndex:
+    """Every sentence of every passage."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.sentences = [Wording(statement) for statement in case.statements]
+        self.passage_of = [sentence.passage_id for sentence in case.sentences]
+        self.query = Wording(case.trace.query[-2000:])
+        self.postings: dict[str, list[int]] = defaultdict(list)
+        self.bigrams: set[tuple[str, str]] = set()
+        self.trigrams: set[tuple[str, ...]] = set()
+        for place, sentence in enumerate(self.sentences):
+            run = sentence.stems
+            for key in sentence.keys:
+                self.postings[key].append(place)
+            self.bigrams.update(pairwise(run))
+            self.trigrams.update(zip(run, run[1:], run[2:], strict=False))
+        self.postings = dict(self.postings)
+
+    @cached_property
+    def values(self) -> list[tuple[int, Value]]:
+        """Every value with its sentence."""
+        return [(place, value) for place, sentence in enumerate(self.sentences) for value in sentence.values]
+
+    @cached_property
+    def sources(self) -> str:
+        """The passages' ids, sources and metadata: a link or a name may come from there."""
+        passages = self.case.trace.passages
+        parts = (
+            part for p in passages for part in (p.id, p.source, *p.metadata.values()) if isinstance(part, str)
+        )
+        return " ".join(part[:2000] for part in parts).lower()
+
+    def weight(self, key: str) -> float:
+        """A rare word says more about which sentence is meant."""
+        return 1 / (1 + math.log(len(self.postings.get(key, ())) or 1))
+
+    def neighbours(self, place: int) -> list[int]:
+        """The sentence with the one before and the one after, within its passage."""
+        around = range(max(0, place - 1), min(len(self.sentences), place + 2))
+        return [other for other in around if self.passage_of[other] == self.passage_of[place]]
+
+    def inherited(self, place: int) -> frozenset[str]:
+        """The words of the sentence before, which often names the subject."""
+        follows = place > 0 and self.passage_of[place - 1] == self.passage_of[place]
+        return self.sentences[place - 1].keys if follows else frozenset()
+
+    def relevance(self, place: int, wanted: dict[str, float]) -> float:
+        """How much of the weighted words a sentence holds."""
+        own = self.sentences[place].keys
+        before = (wanted.keys() & self.inherited(place)) - own
+        return math.fsum(
+            [wanted[key] for key in wanted.keys() & own] + [_INHERITED * wanted[key] for key in before]
+        )
+
+    def wanted(self, keys: frozenset[str], hints: frozenset[str]) -> dict[str, float]:
+        """Weights for a claim's words. Hints say what it is about, so they steer the search but prove nothing."""
+        found = self.postings.keys()
+        return {key: _HINT * self.weight(key) for key in found & hints} | {
+            key: self.weight(key) for key in found & keys
+        }
+
+    def select(self, keys: frozenset[str], hints: frozenset[str]) -> Selection:
+        """Up to three sentences that cover the most of a claim."""
+        wanted = self.wanted(keys, hints)
+        rough: dict[int, float] = defaultdict(float)
+        for key in sorted(wanted):
+            for place in self.postings[key][:_MOST_NOMINEES]:
+                rough[place] += wanted[key]
+        nominees = heapq.nlargest(_SHORTLIST, rough, key=rough.__getitem__)
+        shortlist = sorted(
+            nominees, key=lambda p: (-self.relevance(p, wanted), len(self.sentences[p].keys), p)
+        )
+        chosen = shortlist[:1]
+        missing = keys & wanted.keys()
+        while 0 < len(chosen) < 3:
+            missing -= self.sentences[chosen[-1]].keys
+            best = max(shortlist, key=lambda place: len(missing & self.sentences[place].keys))
+            if missing.isdisjoint(self.sentences[best].keys):
+                break
+            chosen.append(best)
+        return Selection(tuple(chosen), tuple(shortlist))

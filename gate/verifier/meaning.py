@@ -1,0 +1,99 @@
+"""Signs that a claim reuses a sentence's words but turns its meaning."""
+
+import re
+from itertools import combinations
+
+from gate.text.words import FUNCTION_WORDS, content_stems, stems, words
+from gate.verifier import lexicon
+from gate.verifier.index import EvidenceIndex, Wording
+
+_NAME = re.compile(r"(?<![\w'])(?:[A-Z][\w]*|[a-z]+[A-Z]\w*)")
+_LABEL = re.compile(r"^[^:]{0,60}:\s*\W?\w*|^\W*\w+|[.!?\"]\s*[A-Z]\w*")
+_CLAUSE_END = re.compile(r"[,;.]\s")
+_SCOPE = 3
+
+
+def negation_flips(claim: Wording, sentence: Wording) -> int:
+    """Shared words that are negated on one side only."""
+    ours, theirs = _negated(claim), _negated(sentence)
+    if bool(ours) == bool(theirs):
+        return 0
+    return len((ours | theirs) & claim.keys & sentence.keys)
+
+
+def _negated(wording: Wording) -> set[str]:
+    found: set[str] = set()
+    if not lexicon.NEGATORS.isdisjoint(wording.words):
+        for place, word in enumerate(wording.words):
+            if word in lexicon.NEGATORS and wording.words[place + 1 : place + 2] != ["only"]:
+                found.update(wording.stems[max(0, place - 1) : place + 1 + _SCOPE])
+    return found
+
+
+def opposites(claim: Wording, sentence: Wording) -> int:
+    """Words of the claim that the sentence lacks, and whose opposite it has."""
+    ours, theirs = set(claim.stems), set(sentence.stems)
+    only_theirs = theirs - ours
+    count = 0
+    for key in ours - theirs:
+        alike, opposed = lexicon.OPPOSITES.get(key, (frozenset(), frozenset()))
+        prefixed = len(key) > 3 and any(
+            prefix + key in only_theirs
+            or (key.startswith(prefix) and len(key) > 5 and key[len(prefix) :] in only_theirs)
+            for prefix in lexicon.NEGATING_PREFIXES
+        )
+        count += prefixed or (not opposed.isdisjoint(only_theirs) and alike.isdisjoint(theirs))
+    return count
+
+
+def force_shifts(claim: Wording, sentence: Wording) -> tuple[int, int, int]:
+    """Whether "may" became "must" or the reverse; "sometimes" became "always"; a hedge was dropped."""
+    ours, theirs = set(claim.words), set(sentence.words)
+
+    def moved(source: frozenset[str], target: frozenset[str]) -> bool:
+        return bool(theirs & source and ours & target and not ours & source and not theirs & target)
+
+    duty = moved(lexicon.PERMISSION, lexicon.OBLIGATION) or moved(lexicon.OBLIGATION, lexicon.PERMISSION)
+    unhedged = bool(theirs & lexicon.DOUBT) and not ours & (lexicon.DOUBT | lexicon.PERMISSION)
+    return int(duty), int(moved(lexicon.DOUBT, lexicon.CERTAINTY)), int(unhedged)
+
+
+def dropped_conditions(claim: Wording, sentence: Wording, known: frozenset[str]) -> tuple[float, float]:
+    """For the sentence's exceptions, then for any condition: the share of its words not in `known`."""
+
+    def dropped(pattern: re.Pattern[str]) -> float:
+        clauses = (
+            _CLAUSE_END.split(sentence.text[mark.end() :])[0] for mark in pattern.finditer(sentence.text)
+        )
+        conditions = (set(content_stems(clause)[:6]) for clause in clauses)
+        return max((len(keys - known) / len(keys) for keys in conditions if keys), default=0.0)
+
+    hedged = lexicon.CONDITION.search(claim.text) or lexicon.EXCEPTION.search(claim.text)
+    return (0.0, 0.0) if hedged else (dropped(lexicon.EXCEPTION), dropped(lexicon.CONDITION))
+
+
+def disorder(claim: Wording, sentence: Wording) -> tuple[float, int]:
+    """The share of shared words out of order; and whether two changed places around a third, with no passive."""
+    places = {key: place for place, key in reversed(list(enumerate(sentence.content)))}
+    order = [places[key] for key in dict.fromkeys(claim.content) if key in places][:16]
+    if len(order) < 3:
+        return 0.0, 0
+    inversions = sum(a > b for a, b in combinations(order, 2))
+    mirrored = any(a > b > c for a, b, c in zip(order, order[1:], order[2:], strict=False))
+    same_voice = ("by" in claim.words) == ("by" in sentence.words)
+    return 2 * inversions / (len(order) * (len(order) - 1)), int(mirrored and same_voice)
+
+
+def names(wording: Wording) -> frozenset[str]:
+    """Stems of capitalised words, other than those that open a sentence or make a label."""
+    found = _NAME.findall(_LABEL.sub(" ", wording.statement))
+    if not found:
+        return frozenset()
+    return frozenset(stems([word for word in words(" ".join(found)) if word not in FUNCTION_WORDS]))
+
+
+def misplaced_names(claimed: frozenset[str], claim: Wording, best: int, index: EvidenceIndex) -> int:
+    """Names that are in the passages, but not where the rest of the claim is, while another name is."""
+    here = index.sentences[best]
+    elsewhere = (claimed & index.postings.keys()) - here.keys - index.inherited(best)
+    return len(elsewhere) if elsewhere and names(here) - claim.keys else 0
