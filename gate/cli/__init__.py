@@ -1,0 +1,41 @@
+"""The `gate` command: a file for each subcommand. They import their work late, so `--help` is quick."""
+
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from gate.cli.check import check
+from gate.cli.serve import serve
+from gate.errors import SetupError
+
+# Typer's own tracebacks can show local variables, and so users' text.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(serve)
+app.command()(check)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("rag-release-gate"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Checks each claim of a RAG answer against its passages, then releases, holds or escalates it."""
+
+
+def main() -> None:
+    """The entry point."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="gate")
+    except SetupError as error:
+        print(f"gate: {error}", file=sys.stderr)
+        sys.exit(2)

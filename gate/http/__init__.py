@@ -1,0 +1,1 @@
+"""The HTTP service: a controller for each topic, assembled in `app`."""

@@ -1,0 +1,53 @@
+"""Assembles the application."""
+
+from functools import partial
+
+from litestar import Litestar
+from litestar.datastructures import CacheControlHeader
+from litestar.di import Provide
+
+from audit.store import StoreUnavailable
+from gate.http.decisions import DecisionsController
+from gate.http.gating import GatingController
+from gate.http.loopback import only_this_machine
+from gate.http.openapi import openapi_config
+from gate.http.operations import OperationsController
+from gate.http.problems import answer_error
+from gate.logs import log
+from gate.metrics import Metrics
+from gate.service import Service
+from gate.settings import Settings
+from gate.wiring import build_pipeline, build_store
+
+
+def create_app(settings: Settings, redis_url: str) -> Litestar:
+    """The application of one serving process."""
+    store = build_store(settings, redis_url)
+    service = Service(settings, build_pipeline(settings), store, Metrics(settings.policies))
+
+    async def provide_service() -> Service:
+        return service
+
+    async def check_store() -> None:
+        try:
+            await store.check()
+        except StoreUnavailable as error:
+            message = (
+                "Requests get 503 until Redis takes writes. Check GATE_REDIS_URL; Redis 7 or later is needed."
+            )
+            log.error("store_unavailable", error=str(error), message=message)
+
+    return Litestar(
+        route_handlers=[GatingController, DecisionsController, OperationsController],
+        dependencies={"service": Provide(provide_service)},
+        guards=[only_this_machine],
+        exception_handlers={Exception: partial(answer_error, service.metrics)},
+        request_max_body_size=settings.max_body_bytes,
+        cache_control=CacheControlHeader(no_store=True),
+        openapi_config=openapi_config(),
+        on_startup=[check_store],
+        on_shutdown=[service.aclose],
+        # Litestar would log exception messages. `answer_error` logs without them.
+        logging_config=None,
+        debug=False,
+    )

@@ -1,0 +1,90 @@
+"""The OpenAPI document at `/schema`.
+
+Litestar supplies the routes. Handlers parse their own input, so that errors never quote it; the input
+schemas, the errors and the examples are therefore added here.
+"""
+
+import copy
+from importlib.metadata import version
+from typing import Any
+
+from litestar import MediaType, Request
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+from pydantic.json_schema import models_json_schema
+
+from audit.search import Search
+from audit.view import Page, StoredDecision
+from gate.http import examples
+from gate.http.problems import MEDIA_TYPE, Problem
+from rules.decision import Decision
+from rules.trace import Trace
+
+_REF = "#/components/schemas/{model}"
+_MODELS = (Trace, Decision, StoredDecision, Page, Problem)
+_ERRORS = {
+    "gate": (400, 403, 409, 413, 503),
+    "list_decisions": (400, 403, 503),
+    "read_decision": (403, 404, 503),
+    "erase_text": (403, 404, 503),
+    "metrics": (403,),
+    "readyz": (503,),
+}
+_MEANINGS = {
+    400: "The request is malformed or past a limit, or names an unknown policy.",
+    403: "A foreign Host or Origin header.",
+    404: "There is no such decision.",
+    409: "The Idempotency-Key was first sent with another body.",
+    413: "The body is past its limit.",
+    503: "Redis is away or refuses.",
+}
+
+
+def openapi_config() -> OpenAPIConfig:
+    """JSON only: the usual viewers load their scripts from a CDN."""
+    return OpenAPIConfig(
+        title="rag-release-gate",
+        version=version("rag-release-gate"),
+        description="Checks each claim of a RAG answer against its passages: release, hold or escalate.",
+        use_handler_docstrings=True,
+        render_plugins=[_Completed(media_type=MediaType.JSON)],
+    )
+
+
+class _Completed(JsonRenderPlugin):
+    def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
+        return super().render(request, _complete(copy.deepcopy(openapi_schema)))
+
+
+def _complete(document: dict[str, Any]) -> dict[str, Any]:
+    schemas = models_json_schema([(model, "validation") for model in _MODELS], ref_template=_REF)[1]["$defs"]
+    passages = schemas["Trace"]["properties"]["passages"]
+    passages["items"] = {"anyOf": [{"type": "string"}, passages["items"]]}
+    document["components"]["schemas"] |= schemas
+
+    operations = {
+        found["operationId"]: found for path in document["paths"].values() for found in path.values()
+    }
+    operations["gate"]["requestBody"] = {
+        "required": True,
+        "content": {"application/json": {"schema": _ref("Trace"), "example": examples.REQUEST}},
+    }
+    operations["list_decisions"]["parameters"] = [
+        {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}
+        | {"description": schema.get("description", "")}
+        for name, schema in Search.model_json_schema()["properties"].items()
+    ]
+    for name, example in examples.RESPONSES.items():
+        operations[name]["responses"]["200"]["content"]["application/json"]["example"] = example
+    for name, statuses in _ERRORS.items():
+        responses = operations[name]["responses"]
+        responses.pop("400", None)
+        for status in statuses:
+            content = {MEDIA_TYPE: {"schema": _ref("Problem")}}
+            responses[str(status)] = {"description": _MEANINGS[status], "content": content}
+    operations["gate"]["responses"]["400"]["content"][MEDIA_TYPE]["example"] = examples.PROBLEM
+    return document
+
+
+def _ref(model: str) -> dict[str, str]:
+    return {"$ref": _REF.format(model=model)}

@@ -1,0 +1,81 @@
+"""Every error as an RFC 9457 problem document."""
+
+from http import HTTPStatus
+from typing import Any
+
+from litestar import Request, Response
+from litestar.exceptions import HTTPException
+
+from audit.store import StoreUnavailable
+from gate.logs import describe, log
+from gate.metrics import Metrics
+from gate.refusal import Code, FieldError, Refusal
+from rules.frozen import Frozen
+
+MEDIA_TYPE = "application/problem+json"
+_STATUS: dict[Code, int] = {
+    "invalid_json": 400,
+    "invalid_request": 400,
+    "over_limit": 400,
+    "unknown_policy": 400,
+    "foreign_origin": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "idempotency_conflict": 409,
+    "too_large": 413,
+    "internal_error": 500,
+    "store_unavailable": 503,
+}
+# The framework's own messages can quote the request.
+_BY_FRAMEWORK: dict[int, tuple[Code, str]] = {
+    400: ("invalid_request", "The request is malformed."),
+    404: ("not_found", "There is no such route. `/schema` lists them."),
+    405: ("method_not_allowed", "This route does not take that method. `/schema` lists those it takes."),
+}
+
+
+class Problem(Frozen):
+    """An RFC 9457 problem document. It never quotes the request."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: str
+    """Stable, from a set that may grow."""
+    errors: tuple[FieldError, ...] = ()
+
+
+def as_problem(refusal: Refusal) -> Problem:
+    """The document for a refusal."""
+    status = HTTPStatus(_STATUS[refusal.code])
+    return Problem(
+        title=status.phrase,
+        status=status.value,
+        detail=refusal.detail,
+        code=refusal.code,
+        errors=refusal.errors,
+    )
+
+
+def answer_error(metrics: Metrics, _: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    """The response to any exception."""
+    refusal = _as_refusal(error)
+    metrics.count_refusal(refusal.code)
+    problem = as_problem(refusal)
+    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    if problem.status == HTTPStatus.SERVICE_UNAVAILABLE:
+        headers["Retry-After"] = "1"
+    return Response(problem.model_dump(), status_code=problem.status, media_type=MEDIA_TYPE, headers=headers)
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, StoreUnavailable):
+        log.error("store_unavailable", error=str(error))
+        return Refusal("store_unavailable", f"Redis is away or refuses ({error}). Try again.")
+    if isinstance(error, HTTPException) and error.status_code in _BY_FRAMEWORK:
+        return Refusal(*_BY_FRAMEWORK[error.status_code])
+    log.error("request_failed", **describe(error))
+    return Refusal("internal_error", "The gate failed. Its log has a `request_failed` line that says where.")

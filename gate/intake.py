@@ -1,0 +1,127 @@
+"""Turns the bytes of one request into a job, within the limits. HTTP and the CLI share it."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails, from_json
+
+from gate.pipeline import Job
+from gate.refusal import FieldError, Refusal
+from gate.settings import Settings
+from rules.trace import Generator, Passage, Trace, Turn
+
+_MOST_ERRORS = 10
+_MOST_IGNORED = 100
+_LONGEST_NAME = 200
+# Pydantic's words for these speak of Python types.
+_EXPECTED = {
+    "missing": "This field is required",
+    "tuple_type": "Input should be an array",
+    "dict_type": "Input should be an object",
+    "model_type": "Input should be an object",
+}
+_SHAPES = {
+    "passages": 'an array of strings, or of objects such as {"id": "a", "text": "..."}',
+    "history": 'an array of objects such as {"role": "user", "content": "..."}',
+    "answer": "a string",
+}
+
+
+def parse_json(body: bytes, settings: Settings) -> dict[str, Any]:
+    """The request as a JSON object."""
+    if len(body) > settings.max_body_bytes:
+        raise too_large(settings)
+    try:
+        data = from_json(body.decode(json.detect_encoding(body)).encode(), cache_strings="keys")
+    except UnicodeError:
+        raise Refusal("invalid_json", "The request is not valid UTF-8.") from None
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise _too_deep(settings) from None
+        # The parser's message gives a cause and a place, never the input.
+        raise Refusal("invalid_json", f"The request is not valid JSON: {error}.") from None
+    if not isinstance(data, dict):
+        shape = '{"query": "...", "answer": "...", "passages": ["..."]}'
+        raise Refusal("invalid_request", f"The request must be one JSON object, such as {shape}.")
+    _check_nesting(data, settings)
+    return data
+
+
+def build_job(data: dict[str, Any], settings: Settings, default_policy: str = "default") -> Job:
+    """The job that a parsed request asks for."""
+    _check_sizes(data, settings)
+    try:
+        trace = Trace.model_validate(data)
+    except ValidationError as error:
+        raise invalid_fields([_field_error(fault) for fault in error.errors()[:_MOST_ERRORS]]) from None
+    name = trace.policy or default_policy
+    if name not in settings.policies:
+        fault = FieldError(field="policy", detail=f"Expected one of: {', '.join(settings.policies)}.")
+        raise Refusal("unknown_policy", f"`policy` names no policy of this gate. {fault.detail}", (fault,))
+    ignored = tuple(dict.fromkeys(field[:_LONGEST_NAME] for field in _unknown_fields(data)))
+    return Job(trace, name, settings.policies[name], ignored[:_MOST_IGNORED])
+
+
+def too_large(settings: Settings) -> Refusal:
+    """The refusal of a body past its limit."""
+    return Refusal(
+        "too_large", f"The request body is over {settings.max_body_bytes} bytes (`max_body_bytes`)."
+    )
+
+
+def invalid_fields(errors: list[FieldError]) -> Refusal:
+    """The refusal of fields of the wrong shape."""
+    return Refusal("invalid_request", " ".join(f"`{e.field}`: {e.detail}" for e in errors), tuple(errors))
+
+
+def _too_deep(settings: Settings) -> Refusal:
+    return Refusal(
+        "over_limit", f"The request nests deeper than {settings.max_nesting} levels (`max_nesting`)."
+    )
+
+
+def _check_nesting(data: dict[str, Any], settings: Settings) -> None:
+    level: list[Any] = [data]
+    for _ in range(settings.max_nesting):
+        children = (child for node in level for child in (node.values() if type(node) is dict else node))
+        level = [child for child in children if type(child) in (dict, list)]
+        if not level:
+            return
+    raise _too_deep(settings)
+
+
+def _check_sizes(data: dict[str, Any], settings: Settings) -> None:
+    for field, kind, unit, setting in (
+        ("passages", list, "passages", "max_passages"),
+        ("history", list, "turns", "max_history_turns"),
+        ("answer", str, "characters", "max_answer_chars"),
+    ):
+        limit = getattr(settings, setting)
+        if isinstance(data.get(field), kind) and len(data[field]) > limit:
+            fault = FieldError(field=field, detail=f"Expected at most {limit} {unit} (`{setting}`).")
+            raise Refusal("over_limit", f"`{field}` is too long. {fault.detail}", (fault,))
+
+
+def _field_error(fault: ErrorDetails) -> FieldError:
+    # A location holds only our own field names and indexes: nothing inside `metadata` is validated.
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+    detail = f"{_EXPECTED.get(fault['type'], fault['msg'])}."
+    top = str(fault["loc"][0])
+    if fault["type"] in _EXPECTED and top in _SHAPES:
+        detail += f" `{top}` is {_SHAPES[top]}."
+    return FieldError(field=field, detail=detail)
+
+
+def _unknown_fields(data: dict[str, Any]) -> Iterator[str]:
+    for prefix, model, objects in (
+        ("", Trace, [data]),
+        ("passages[].", Passage, data.get("passages") or []),
+        ("history[].", Turn, data.get("history") or []),
+        ("generator.", Generator, [data.get("generator")]),
+    ):
+        known = set(model.model_fields)
+        for found in objects:
+            if isinstance(found, dict):
+                yield from (prefix + name for name in found if name not in known)

@@ -1,0 +1,38 @@
+"""Why a request gets no decision."""
+
+from typing import Literal
+
+from rules.frozen import Frozen
+
+Code = Literal[
+    "invalid_json",
+    "invalid_request",
+    "over_limit",
+    "unknown_policy",
+    "foreign_origin",
+    "not_found",
+    "method_not_allowed",
+    "idempotency_conflict",
+    "too_large",
+    "internal_error",
+    "store_unavailable",
+]
+
+
+class FieldError(Frozen):
+    """One field of the wrong shape."""
+
+    field: str
+    """A path such as `passages[0].text`."""
+    detail: str
+    """What was expected."""
+
+
+class Refusal(Exception):
+    """Its words name the field and the expected shape, and never quote the input."""
+
+    def __init__(self, code: Code, detail: str, errors: tuple[FieldError, ...] = ()) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.errors = errors

@@ -1,0 +1,88 @@
+"""Decides and records: a decision is returned only once it is stored."""
+
+import json
+import random
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from audit.record import build_record
+from audit.store import Attempt, Receipt, Store
+from audit.text import build_text, restore, reword
+from gate.logs import log_decision
+from gate.metrics import Metrics
+from gate.pipeline import Job, Pipeline, Result
+from gate.refusal import Refusal
+from gate.settings import Settings
+from rules.decision import Decision
+
+_chance = random.SystemRandom()
+
+
+@dataclass(frozen=True)
+class Service:
+    """What one serving process holds."""
+
+    settings: Settings
+    pipeline: Pipeline
+    store: Store
+    metrics: Metrics
+
+    async def attempt(self, key: str, request: dict[str, Any], caller: str = "") -> Attempt:
+        """A caller's idempotency key and request, as HMACs. Spacing and key order make no other request."""
+        keyed_hash = await self.store.hasher()
+        body = json.dumps(request, sort_keys=True)
+        return Attempt(keyed_hash("idempotency", json.dumps([caller, key])), keyed_hash("body", body))
+
+    async def decide(self, job: Job, attempt: Attempt | None = None) -> Decision:
+        """The stored decision for this job; for a repeated attempt, the first one."""
+        started = time.monotonic()
+        if attempt and (first := await self.store.receipt(attempt)):
+            return await self._replay(first, attempt, job)
+        result = await self.pipeline.run(job)
+        self.metrics.count_work(result)
+        # Concurrent attempts all get this far. The write picks one, so there is no lock to go stale.
+        first = await self._record(result, attempt)
+        if attempt and first:
+            return await self._replay(first, attempt, job)
+        self.metrics.time("total", time.monotonic() - started)
+        return result.decision
+
+    async def aclose(self) -> None:
+        """Closes the pipeline and the store."""
+        await self.pipeline.aclose()
+        await self.store.aclose()
+
+    async def _record(self, result: Result, attempt: Attempt | None) -> Receipt | None:
+        started = time.monotonic()
+        trace, decision = result.trace, result.decision
+        keyed_hash = await self.store.hasher()
+        record = build_record(
+            trace,
+            decision,
+            result.assessment,
+            now=datetime.now(UTC),
+            draw=_chance.random(),
+            sample_rate=self.settings.sample_rate,
+            keyed_hash=keyed_hash,
+        )
+        if first := await self.store.save(record, build_text(trace, decision), attempt):
+            return first
+        self.metrics.time("record", time.monotonic() - started)
+        self.metrics.count_decision(decision)
+        rationale = decision.rationale if self.settings.log_rationale else None
+        log_decision(record, keyed_hash, callers_set_id=bool(trace.retrieval_set_id), rationale=rationale)
+        return None
+
+    async def _replay(self, first: Receipt, attempt: Attempt, job: Job) -> Decision:
+        if first.body_hash != attempt.body_hash:
+            raise Refusal("idempotency_conflict", "This `Idempotency-Key` was first sent with another body.")
+        found = await self.store.read(first.decision_id)
+        if found is None:
+            raise Refusal(
+                "idempotency_conflict", "The decision for this `Idempotency-Key` is gone. Use a new key."
+            )
+        record, text = found
+        self.metrics.count_replay()
+        return restore(record, text or reword(record, job.trace, job.policy.fallback, job.ignored_fields))
