@@ -41,7 +41,8 @@ def parse_json(body: bytes, settings: Settings) -> dict[str, Any]:
         if "recursion limit" in str(error):
             raise _too_deep(settings) from None
         # The parser's message gives a cause and a place, never the input.
-        raise Refusal("invalid_json", f"The request is not valid JSON: {error}.") from None
+        cause = str(error).replace("at line 1 column", "at column")
+        raise Refusal("invalid_json", f"The request is not valid JSON: {cause}.") from None
     if not isinstance(data, dict):
         shape = '{"query": "...", "answer": "...", "passages": ["..."]}'
         raise Refusal("invalid_request", f"The request must be one JSON object, such as {shape}.")

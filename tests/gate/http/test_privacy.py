@@ -34,6 +34,8 @@ def server(start_gate):
 
 def test_erasure_leaves_no_word_in_redis_and_keeps_the_record(server, redis_server):
     gate, prefix = server.client, server.env["GATE_REDIS_PREFIX"]
+    for key in redis_server.client.keys(f"{prefix}*"):
+        redis_server.client.delete(key)
     decision = gate.post("/v1/gate", json=WORDS, headers={"Idempotency-Key": MARKER}).json()
     path = f"/v1/decisions/{decision['id']}"
     assert gate.get(path).json()["request"]["query"] == WORDS["query"]
