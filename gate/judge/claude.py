@@ -102,13 +102,18 @@ def _completion(reply: anthropic.types.Message) -> Completion:
     return Completion(
         text="".join(block.text for block in reply.content if block.type == "text"),
         stop=_STOPS.get(reply.stop_reason, "unfinished"),
-        input_tokens=_count(getattr(reply.usage, "input_tokens", None)),
-        output_tokens=_count(getattr(reply.usage, "output_tokens", None)),
+        # The API reports cached input apart from `input_tokens`.
+        input_tokens=_tokens(
+            reply.usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
+        ),
+        output_tokens=_tokens(reply.usage, "output_tokens"),
     )
 
 
-def _count(value: object) -> int | None:
-    return value if type(value) is int and 0 <= value < 2**31 else None
+def _tokens(usage: object, *names: str) -> int | None:
+    reported = (getattr(usage, name, None) for name in names)
+    counts = [count for count in reported if type(count) is int and 0 <= count < 2**31]
+    return sum(counts) if counts else None
 
 
 def _api_key() -> str:

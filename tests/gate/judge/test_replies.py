@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.scripted_llm import approves, asked, says, verdict
+from tests.support.scripted_llm import Response, approves, asked, says, verdict
 
 GOOD = json.dumps(verdict())
 REJECTING = json.dumps(verdict(label="unsupported", sufficiency_score=0.1, gate_decision="hold"))
@@ -170,3 +170,21 @@ def test_the_model_sees_every_claim_and_sentence_and_gets_room_for_each_verdict(
 def test_a_case_too_large_for_the_model_fails_and_is_never_cut(llm, judged, limit, error):
     decision = judged(**limit).decide(passages=["Refunds take 14 days. " * 400], on_judge_failure="local")
     assert (decision.decision, decision.judge.error, llm.requests) == ("escalate", error, [])
+
+
+@pytest.mark.parametrize(
+    ("usage", "tokens"),
+    [
+        ({"input_tokens": 5, "cache_read_input_tokens": 90}, 95),
+        ({"input_tokens": "many"}, None),
+        (None, None),
+    ],
+)
+def test_cached_input_counts_and_unreported_usage_is_unknown(llm, judged, usage, tokens):
+    llm.script(Response(json.dumps(json.loads(says(GOOD).body) | {"usage": usage})))
+    decision = judged().decide()
+    assert (decision.decision, decision.judge.input_tokens, decision.judge.output_tokens) == (
+        "release",
+        tokens,
+        None,
+    )
