@@ -5,10 +5,13 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import gate.verifier
 from bench.data import fitting_examples
 from bench.fit_overlap import fit_overlap, read_examples
 from bench.held_out import report
+from gate.verifier.doubts import with_doubts
 from gate.verifier.findings import figures_conflict
 
 
@@ -24,7 +27,9 @@ def fit(folder: Path) -> None:
     parameters, _, log_odds = fit_overlap(claims)
     save("overlap", parameters)
     print("fast, cross-validated:")
-    report(claims, log_odds, [figures_conflict(reading) for reading in claims.readings])
+    owners = (claims.indexes[owner] for owner in claims.owner)
+    doubted = np.array(list(map(with_doubts, log_odds, claims.readings, owners)))
+    report(claims, doubted, [figures_conflict(reading) for reading in claims.readings])
 
 
 if __name__ == "__main__":

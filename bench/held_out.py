@@ -30,8 +30,10 @@ def report(claims: Claims, log_odds: Floats, contradicted: Sequence[bool]) -> Fl
         bad = np.array([not claims.examples[number].row["grounded"] for number in members])
         withheld = scores[members] < Policy().threshold
         print(
-            f"{source:24} AUROC {roc_auc_score(bad, -scores[members]):.3f}  F1 {f1_score(bad, withheld):.3f}  "
+            f"{source:24} AUROC {roc_auc_score(bad, -scores[members]):.3f}  F1 "
+            f"{f1_score(bad, withheld):.3f}  "
             f"faulty withheld {withheld[bad].mean():.1%}  grounded released {1 - withheld[~bad].mean():.1%}  "
-            f"escalated: grounded {escalated[members][~bad].mean():.1%}, faulty {escalated[members][bad].mean():.1%}"
+            f"escalated: grounded {escalated[members][~bad].mean():.1%}, faulty "
+            f"{escalated[members][bad].mean():.1%}"
         )
     return scores

@@ -13,7 +13,9 @@ class JudgeInfo(Frozen):
     """Who judged the claims. It holds no user text."""
 
     kind: Literal["local", "llm"]
-    """`local` with an `error` means that the LLM was unreachable and the policy let the local verifier decide."""
+    """`local` with an `error` means that the LLM was unreachable and the policy let the local verifier
+    decide.
+    """
     model: str
     prompt_version: str | None = None
     attempts: int = 0

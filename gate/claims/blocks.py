@@ -17,7 +17,8 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 # Only these need the parser: all else is told from a line's own marker.
 _NEEDS_PARSER = re.compile(r"```|~~~|\|")
 _MARKER = re.compile(
-    r"(?:>\s*)*(?:(?P<heading>#{1,6}\s+)|(?P<item>(?:[-*+]\s+|[•◦▪]\s*)(?:\[[ xX]\]\s+)?)|(?P<count>\d{1,3})[.)]\s+)?"
+    r"(?:>\s*)*(?:(?P<heading>#{1,6}\s+)|(?P<item>(?:[-*+]\s+|[•◦▪]\s*)(?:\[[ xX]\]\s+)?)"
+    r"|(?P<count>\d{1,3})[.)]\s+)?"
 )
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_.!?]{1,80}\1")
 _FENCE = re.compile(r"(?:>\s*)*(?:`{3,}|~{3,})\s*[\w+#-]{0,20}")

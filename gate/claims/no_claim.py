@@ -6,14 +6,24 @@ The one open slot, the topic of a refusal, may hold no statement and no figure t
 
 import re
 
-from gate.text.words import AUXILIARIES, FUNCTION_WORDS, NEGATIONS, spelled_out, word_set, words
+from gate.text.words import (
+    AUXILIARIES,
+    FUNCTION_WORDS,
+    NEGATIONS,
+    QUESTION_WORDS,
+    spelled_out,
+    word_set,
+    words,
+)
 
 _SOURCE = (
     r"(?:(?:the|these|those|this|my|your|our|any of the) )?"
     r"(?:(?:given|provided|available|above|retrieved|supplied|three|other) ){0,2}"
-    r"(?:passages?|documents?|documentation|docs|(?:pieces of )?contexts?|sources?|texts?|information|excerpts?"
+    r"(?:passages?|documents?|documentation|docs|(?:pieces of )?contexts?|sources?|texts?|information"
+    r"|excerpts?"
     r"|articles?|search results|knowledge base|materials?)"
-    r"(?: (?:that )?(?:provided|given|above|available(?: to me)?|i have(?: access to)?|i found|you (?:provided|gave me|shared)))?"
+    r"(?: (?:that )?(?:provided|given|above|available(?: to me)?|i have(?: access to)?|i found"
+    r"|you (?:provided|gave me|shared)))?"
     r"(?: (?:provided |given )?in the (?:given |provided )?(?:passages?|contexts?|documents?))?"
 )
 _REPORTED = (
@@ -24,11 +34,14 @@ _ATTRIBUTION = (
 )
 _SAYS_THAT = (
     rf"{_SOURCE} (?:also |only |do |does |further )?"
-    r"(?:state|say|mention|note|suggest|indicate|explain|emphasi[sz]e|highlight|add|report|show)s?(?: that\s+|:\s*)"
+    r"(?:state|say|mention|note|suggest|indicate|explain|emphasi[sz]e|highlight|add|report"
+    r"|show)s?(?: that\s+|:\s*)"
 )
 _CONNECTIVE = (
-    r"however|therefore|thus|so|also|additionally|furthermore|moreover|overall|finally|specifically|similarly|alternatively"
-    r"|in (?:addition|summary|short|conclusion|contrast)|on the other hand|to summari[sz]e|for (?:example|instance)"
+    r"however|therefore|thus|so|also|additionally|furthermore|moreover|overall|finally|specifically"
+    r"|similarly|alternatively"
+    r"|in (?:addition|summary|short|conclusion|contrast)|on the other hand|to summari[sz]e|for (?:example"
+    r"|instance)"
     r"|unfortunately|sorry|i(?:'m| am) sorry|i apologi[sz]e|hello|hi|okay|well|sure|certainly|of course"
     r"|to answer (?:your|the) question"
 )
@@ -45,51 +58,67 @@ _ASIDE = re.compile(rf"(?:^|,? ){_ATTRIBUTION}(?=[,.:!)]|$)|(?<=[:,] ){_SAYS_THA
 _NAMES_SOURCE = re.compile("passage|doc|text|source|information|excerpt|article|results|knowledge|material")
 
 _COURTESY = re.compile(
-    r"(?:(?:hello|hi(?: there)?|hey|okay|ok|sure(?: thing)?|certainly|of course|absolutely|sorry|no problem|cheers"
-    r"|good (?:morning|afternoon|evening|luck|question)|(?:that is a )?great question|you are welcome|that is it"
-    r"|i am sorry(?: to hear that| about that)?|i apologi[sz]e(?: for (?:the|any) (?:confusion|inconvenience))?"
-    r"|(?:thanks|thank you)(?: for (?:asking|reaching out|getting in touch|(?:your|the) (?:question|patience)))?"
+    r"(?:(?:hello|hi(?: there)?|hey|okay|ok|sure(?: thing)?|certainly|of course|absolutely|sorry|no problem"
+    r"|cheers"
+    r"|good (?:morning|afternoon|evening|luck|question)|(?:that is a )?great question|you are welcome"
+    r"|that is it"
+    r"|i am sorry(?: to hear that| about that)?|i apologi[sz]e(?: for (?:the|any) (?:confusion"
+    r"|inconvenience))?"
+    r"|(?:thanks|thank you)(?: for (?:asking|reaching out|getting in touch|(?:your|the) (?:question"
+    r"|patience)))?"
     r"|(?:i (?:am|would be|will be) )?(?:happy|glad) to (?:help|assist)(?: you)?(?: with (?:that|this))?"
     r"|i can (?:help|assist)(?: you)?(?: with (?:that|this))?"
-    r"|(?:i )?hope (?:this|that|it)(?: information| answer)? (?:helps|is helpful|answers your question)(?: you)?"
+    r"|(?:i )?hope (?:this|that|it)(?: information| answer)? (?:helps|is helpful"
+    r"|answers your question)(?: you)?"
     r"|enjoy(?: (?:your|the) \w+(?: off)?)?|have an? (?:good|great|nice|safe|lovely|pleasant|wonderful) \w+"
     r"|safe travels|happy [a-z]+ing|(?:best|kind) regards"
     r"|(?:please |just )?(?:let me know|feel free to (?:ask|reach out)|do not hesitate to (?:ask|reach out))"
-    r"|if (?:you (?:have|need|would like)|there is) (?:any |anything )?(?:(?:further|other|more|additional|else) ?)?"
+    r"|if (?:you (?:have|need|would like)|there is) (?:any |anything )?(?:(?:further|other|more|additional"
+    r"|else) ?)?"
     r"(?:questions|help|assistance|information|details|clarification|i can help(?: you)? with)?|or concerns"
     r"|is there anything else(?: (?:i can help(?: you)? with|you would like to know))?"
     r"|how (?:can|may) i (?:help|assist)(?: you)?(?: today)?"
-    r"|(?:could|can) you (?:please )?(?:clarify|rephrase|provide more (?:details|context|information))(?: (?:your|the) question)?"
+    r"|(?:could|can) you (?:please )?(?:clarify|rephrase|provide more (?:details|context"
+    r"|information))(?: (?:your|the) question)?"
     r")(?: |$)){1,5}"
 )
 _LEAD_IN_WORDS = (FUNCTION_WORDS - NEGATIONS - word_set("all only every must")) | word_set("""
-    answer answers question questions brief briefly short quick summary overview steps step instructions follow
-    follows following below details information key main points options ways general need know found list
-    explanation example examples conclusion note notes sources source references passage passages given provided
-    based context tips ingredients directions method breakdown works happens according
+    answer answers question questions brief briefly short quick summary overview steps step instructions
+    follow follows following below details information key main points options ways general need know
+    found list explanation example examples conclusion note notes sources source references passage
+    passages given provided based context tips ingredients directions method breakdown works happens
+    according
     """)
 
-_TELL = r"(?:say|mention|cover|contain|provide|include|specify|state|address|discuss|give|offer|explain|answer|describe|list|indicate|have)"
+_TELL = (
+    r"(?:say|mention|cover|contain|provide|include|specify|state|address|discuss|give|offer|explain|answer"
+    r"|describe|list|indicate|have)"
+)
 _HEDGE = r"(?:(?:explicitly|specifically|directly|clearly|seem to|appear to|actually) )?"
 _REFUSAL = re.compile(
     r"(?:i (?:do not know|am not (?:sure|certain)|have no (?:information|details|data)"
-    r"|do not (?:have|see) (?:(?:any|enough|that|this|the|sufficient|specific) )*(?:information|details|data|answer|context))"
-    r"|(?:(?:i|we) (?:(?:can|could|did) not|(?:am|are|was|were) (?:unable|not able) to)|unable to|can not|it is (?:not possible|impossible) to)"
-    r" (?:answer|find|determine|say|tell|confirm|locate|verify|help|(?:provide|give)(?: you)?(?= (?:\w+ ){0,3}(?:answer|information)))"
+    r"|do not (?:have|see) (?:(?:any|enough|that|this|the|sufficient|specific) )*(?:information|details|data"
+    r"|answer|context))"
+    r"|(?:(?:i|we) (?:(?:can|could|did) not|(?:am|are|was|were) (?:unable|not able) to)|unable to|can not"
+    r"|it is (?:not possible|impossible) to)"
+    r" (?:answer|find|determine|say|tell|confirm|locate|verify|help|(?:provide"
+    r"|give)(?: you)?(?= (?:\w+ ){0,3}(?:answer|information)))"
     rf"|{_SOURCE} (?:(?:do|does|did) not {_HEDGE}{_TELL}|{_TELL}s? (?:nothing|no))"
     rf"|(?:none|neither) of {_SOURCE} {_HEDGE}{_TELL}s?"
     r"|(?:(?:more|further|additional) (?:context|information) (?:is|would be) (?:needed|required))"
-    r"|(?:there is )?(?:no|not enough|insufficient) (?:(?:specific|relevant|direct|clear|further) )?(?:information|mention)"
+    r"|(?:there is )?(?:no|not enough|insufficient) (?:(?:specific|relevant|direct|clear"
+    r"|further) )?(?:information|mention)"
     r"(?: (?:is |was )?(?:provided|given|available|found))?"
     rf"|(?:(?:that|this|it)(?: information)? is )?not {_HEDGE}(?:{_REPORTED}|specified|covered) in {_SOURCE}"
     r")\b(?P<topic>.*)"
 )
-_QUESTION_WORDS = word_set("how what when where which who whom why whether if")
+_QUESTION_WORDS = QUESTION_WORDS | {"whether", "if"}
 _ASSERTING_LINKS = word_set(
     "but because since although though so therefore however instead besides except despite as"
 )
 _BREAK_IN_TOPIC = re.compile(
-    r"[:;(—]| - |\b(?:that|which|and (?:it|they|you|the))\b (?!question|topic|information|based|in |from )\w|other than|beyond|apart from"
+    r"[:;(—]| - |\b(?:that|which|and (?:it|they|you|the))\b (?!question|topic|information|based|in |from )\w"
+    r"|other than|beyond|apart from"
 )
 _FIGURE = re.compile(r"[^\s,.?!]*(?:\d|://|www\.|@)[^\s,?!]*")
 _MOST_TOPIC_WORDS = 25

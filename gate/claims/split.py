@@ -13,12 +13,11 @@ from gate.claims.blocks import Block, blocks
 from gate.claims.citations import Citations
 from gate.claims.clauses import clause_spans
 from gate.text.sentences import sentence_spans
-from gate.text.words import AUXILIARIES, content_stems, plain, word_set, words
+from gate.text.words import AUXILIARIES, POINTING_BACK, content_stems, plain, words
 from rules.trace import Trace
 
 _HAS_WORD = re.compile(r"[^\W_]")
 _HAS_FIGURE = re.compile(r"\d|://|www\.")
-_POINTS_BACK = word_set("it its they their them this these those he she his her")
 _LONGEST_CONTEXT = 200
 
 
@@ -118,7 +117,7 @@ class _Reader:
     def _form(self, block: Block, said: str, leads_in: bool) -> tuple[Form, str]:
         if leads_in:
             return "lead_in", ""
-        if _POINTS_BACK.intersection(words(said)[:2]) and self.previous:
+        if POINTING_BACK.intersection(words(said)[:2]) and self.previous:
             return "item" if block.kind == "item" else "sentence", self.previous[:_LONGEST_CONTEXT]
         if block.kind == "item":
             return "item", self._lead_in()

@@ -13,6 +13,8 @@ _ROUNDING_SLACK = 0.1
 
 def same(claimed: Value, given: Value, approximate: bool = False) -> bool:
     """Whether `given` states `claimed`. With `approximate`, the claim says "about" and may round."""
+    if claimed.per and given.per and claimed.per != given.per:
+        return False
     if claimed.kind == given.kind == "quantity":
         return any(
             _same_amount(a, claimed, b, given, approximate)
@@ -87,10 +89,8 @@ def _same_amount(a: float, claimed: Value, b: float, given: Value, approximate: 
         converted = _convert(b, theirs, ours)
         if converted is None:
             return False
-        exact = (
-            ours.dimension == "money"
-            or (_is_power_of_ten(theirs.factor / (ours.factor or 1))
-            and ours.dimension != "data")
+        exact = ours.dimension == "money" or (
+            _is_power_of_ten(theirs.factor / (ours.factor or 1)) and ours.dimension != "data"
         )
         b, slack = converted, slack if exact else max(slack, abs(a) * _CONVERSION_SLACK)
         if ours.dimension == "duration" and not {ours.name, theirs.name} & {"mo", "yr"} and not approximate:

@@ -2,9 +2,15 @@
 
 import re
 
-_SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
-_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"]
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+).split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_ORDINALS = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
+    "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+).split()
 _CARDINALS = {word: n for n, word in enumerate(_SMALL)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _MULTIPLIERS = {
     "dozen": 12,
@@ -14,38 +20,24 @@ _MULTIPLIERS = {
     "billion": 1e9,
     "trillion": 1e12,
 }
-_LOOSE = {word: float(n) for n, word in enumerate(_ORDINALS, 1)} | {
-    "once": 1,
-    "single": 1,
-    "half": 0.5,
-    "double": 2,
-}
+_RANKS = {word: n for n, word in enumerate(_ORDINALS, 1)}
+_LOOSE = _RANKS | {"once": 1, "single": 1, "half": 0.5, "double": 2}
+_PERIODS = "minute hour day week fortnight month year".split()
 _TIMES = {"twice": 2.0, "thrice": 3.0}
 
 SCALES = _MULTIPLIERS | {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
-NUMBER_WORDS = frozenset(
-    {
-        *_CARDINALS,
-        *_MULTIPLIERS,
-        *_LOOSE,
-        *_TIMES,
-        "fortnight",
-        "hour",
-        "day",
-        "week",
-        "month",
-        "year",
-        "minute",
-    }
-)
+NUMBER_WORDS = frozenset({*_CARDINALS, *_MULTIPLIERS, *_LOOSE, *_TIMES, *_PERIODS})
 
-_UNDER_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)})\b"
+_UNITS_PLACE = rf"(?:[ -](?:{'|'.join(_SMALL[1:10])})\b|-(?:{'|'.join(_ORDINALS[:9])}))?"
+_UNDER_100 = rf"(?:(?:{'|'.join(_TENS)}){_UNITS_PLACE}|{'|'.join(_SMALL)})\b"
 _MULTIPLIER = rf"(?:{'|'.join(_MULTIPLIERS)})\b"
-_PERIOD = r"(?= (?:minute|hour|day|week|fortnight|month|year)\b)"
+_PERIOD = rf"(?= (?:{'|'.join(_PERIODS)})\b)"
 NUMBER = (
-    r"(?:\d{1,3} )?\d{1,2}/\d{1,2}(?![\d/])|\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d{1,3}(?:\.\d{3})+,\d\d?(?!\d)"
+    r"(?:\d{1,3} )?\d{1,2}/\d{1,2}(?![\d/])|\d{1,3}(?:,\d{3}){1,9}(?:\.\d{1,30})?(?!\d)"
+    r"|\d{1,3}(?:\.\d{3}){1,9},\d\d?(?!\d)"
     r"|\d{1,30}(?:\.\d{1,30}|,\d\d?(?![\d,])|(?:st|nd|rd|th)\b)?|(?<![\w.])\.\d{1,30}"
-    rf"|(?:{_UNDER_100}|(?:half )?a(?= {_MULTIPLIER}))(?:[ -]{_MULTIPLIER}(?:(?: and)? {_UNDER_100})?){{0,4}}(?: and a half)?"
+    rf"|(?:{_UNDER_100}|(?:half )?a(?= {_MULTIPLIER}))(?:[ -]{_MULTIPLIER}(?:(?: and)? "
+    rf"{_UNDER_100})?){{0,4}}(?: and a half)?"
     rf"|half an?{_PERIOD}|an?{_PERIOD}|(?:{'|'.join([*_LOOSE, *_TIMES])})\b"
 )
 
@@ -79,8 +71,8 @@ def _from_words(said: str) -> float:
         return 0.5
     total = group = 0.0
     for word in re.split("[ -]", said.removesuffix(" and a half")):
-        if word in _CARDINALS:
-            group += _CARDINALS[word]
+        if word in _CARDINALS or word in _RANKS:
+            group += _CARDINALS.get(word) or _RANKS.get(word, 0)
         elif word == "half":
             group = 0.5
         elif word in _MULTIPLIERS:

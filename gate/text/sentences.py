@@ -45,7 +45,7 @@ def unwrapped_lines(text: str, start: int, end: int) -> list[Span]:
 
 def sentence_spans(text: str, start: int, end: int) -> list[Span]:
     """Sentences that together hold every non-blank character of `text[start:end]`."""
-    spans = []
+    spans: list[Span] = []
     for first, last in unwrapped_lines(text, start, end):
         for cut in [*_ends(text, first, last), last]:
             spans += _bounded(text, *trim(text, first, cut))

@@ -29,7 +29,8 @@ _TABLE: dict[str, dict[str, float]] = {
     },
     "area": {
         "square meter,square metre,m2,sqm": 1, "square foot,square feet,sq ft,sqft": 0.09290304,
-        "acre": 4046.8564, "hectare": 1e4, "square kilometer,square kilometre,km2": 1e6, "square mile": 2589988.1,
+        "acre": 4046.8564, "hectare": 1e4, "square kilometer,square kilometre,km2": 1e6,
+        "square mile": 2589988.1,
     },
     "mass": {
         "μg,mcg,ug,microgram": 1e-6, "mg,milligram": 1e-3, "g,gram": 1, "kg,kilo,kilogram": 1e3,
@@ -41,13 +42,22 @@ _TABLE: dict[str, dict[str, float]] = {
         "fl oz,fluid ounce": 0.02957353, "pint": 0.47317647, "quart,qt": 0.94635295, "gal,gallon": 3.78541178,
     },
     "data": {
-        "bit": 0.125, "byte": 1, "kb,kilobyte": 1e3, "mb,megabyte": 1e6, "gb,gig,gigabyte": 1e9, "tb,terabyte": 1e12,
-        "pb,petabyte": 1e15, "kib,kibibyte": 2**10, "mib,mebibyte": 2**20, "gib,gibibyte": 2**30, "tib,tebibyte": 2**40,
+        "bit": 0.125, "byte": 1, "kb,kilobyte": 1e3, "mb,megabyte": 1e6, "gb,gig,gigabyte": 1e9,
+        "tb,terabyte": 1e12,
+        "pb,petabyte": 1e15, "kib,kibibyte": 2**10, "mib,mebibyte": 2**20, "gib,gibibyte": 2**30,
+        "tib,tebibyte": 2**40,
     },
     "bandwidth": {"kbps,kbit,kilobit": 1e3, "mbps,mbit,megabit": 1e6, "gbps,gbit,gigabit": 1e9},
-    "speed": {"km/h,kph,kmh,kilometers per hour,kilometres per hour": 1, "mph,miles per hour": 1.609344, "knot": 1.852},
-    "power": {"w,watt": 1, "kw,kilowatt": 1e3, "mw,megawatt": 1e6, "gw,gigawatt": 1e9, "hp,horsepower": 745.7},
-    "energy": {"wh": 1, "kwh,kilowatt-hour,kilowatt hour": 1e3, "mwh,megawatt-hour": 1e6, "kcal,calorie": 1.163},
+    "speed": {
+        "km/h,kph,kmh,kilometers per hour,kilometres per hour": 1, "mph,miles per hour": 1.609344,
+        "knot": 1.852,
+    },
+    "power": {
+        "w,watt": 1, "kw,kilowatt": 1e3, "mw,megawatt": 1e6, "gw,gigawatt": 1e9, "hp,horsepower": 745.7,
+    },
+    "energy": {
+        "wh": 1, "kwh,kilowatt-hour,kilowatt hour": 1e3, "mwh,megawatt-hour": 1e6, "kcal,calorie": 1.163,
+    },
     "voltage": {"mv,millivolt": 1e-3, "v,volt": 1, "kv,kilovolt": 1e3},
     "current": {"ma,milliamp": 1e-3, "amp,ampere": 1},
     "frequency": {"hz,hertz": 1, "khz,kilohertz": 1e3, "mhz,megahertz": 1e6, "ghz,gigahertz": 1e9},

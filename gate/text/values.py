@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from gate.text.clock import CLOCK_WORDS, TIME, read_time
 from gate.text.numbers import NUMBER, NUMBER_WORDS, SCALES, read_number
 from gate.text.units import CURRENCY_SIGNS, UNITS, Unit
 from gate.text.words import word_set
@@ -28,10 +29,12 @@ class Value:
     """The place of the last significant digit: how far it may have been rounded."""
     loose: bool = False
     """A small number word or an ordinal, which prose often uses without stating a figure."""
+    per: str = ""
+    """The period of a rate: `min` in "120 requests a minute"."""
 
 
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
-_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_MONTHS = "january february march april may june july august september october november december".split()
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _MONTH = (
     "(?:"
     + "|".join(f"{name[:3]}(?:{name[3:]}|t?\\.?)" if name != "may" else name for name in _MONTHS)
@@ -39,35 +42,52 @@ _MONTH = (
 )
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?(?![\w:]|[.,]\d{1,3}\b)"
 _YEAR = r"(?:1[0-9]|20|21)\d\d\b"
-_MERIDIEM = r"[ap]\.?m\b"
 _TO = r" ?(?:-|to|and|until) ?"
 _TOP_LEVEL = "com|org|net|edu|gov|io|co|ai|dev|app|info|biz|example|test|uk|de|eu|fr|ru|cn|ly|me|xyz"
 
 _VALUE = re.compile(
-    rf"(?<![\w])(?:(?P<link>(?:[a-z]{{2,10}}://|www\.|mailto:|javascript:|data:\w+/)[^\s<>\"']+|[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+"
+    rf"(?<![\w])(?:(?P<link>(?:[a-z]{{2,10}}://|www\.|mailto:|javascript:|data:\w+/)[^\s<>\"']+"
+    rf"|[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+"
     rf"|(?:[a-z0-9-]{{1,63}}\.){{1,5}}(?:{_TOP_LEVEL})\b(?:/[^\s<>\"']*)?)"
     rf"|(?P<iso>{_YEAR}-\d\d-\d\d)|(?P<slashed>\d\d?[/.]\d\d?[/.]{_YEAR})"
-    rf"|(?P<date>(?:{_DAY}{_TO})?{_DAY}(?: of)? {_MONTH}(?:,? {_YEAR})?|{_MONTH} (?:the )?{_DAY}(?:{_TO}{_DAY}(?! {_MONTH}))?(?:,? {_YEAR})?"
+    rf"|(?P<date>(?:{_DAY}{_TO})?{_DAY}(?: of)? {_MONTH}(?:,? {_YEAR})?"
+    rf"|{_MONTH} (?:the )?{_DAY}(?:{_TO}{_DAY}(?! {_MONTH}))?(?:,? {_YEAR})?"
     rf"|{_MONTH},? (?:of )?{_YEAR}|(?:{'|'.join(name for name in _MONTHS if name != 'may')}|(?<=in )may)\b)"
     rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})s?\b"
-    rf"|(?P<time>\d\d?(?:[:.][0-5]\d)? ?{_MERIDIEM}|\d\d?:[0-5]?\d(?::[0-5]\d)?(?!\d)|\d\d?(?={_TO}\d\d?(?::\d\d)? ?{_MERIDIEM})|(?:noon|midday|midnight)\b)"
-    r"|(?P<code>(?<!-)--[a-z][\w-]*|[a-z][a-z0-9]*(?:_[a-z0-9]+)+|v?\d+(?:\.\d+){2,}|\+?\d{1,4}(?:-\d{3,4}){2,}|(?!(?:usd|eur|gbp|x|v)\d)[a-z]+\d[a-z0-9]*)"
+    rf"|(?P<time>{TIME})|(?P<period>(?:q[1-4]|h[12])\b)|(?P<part_of_week>week(?:day|end))s?\b"
+    r"|(?P<code>(?<!-)--[a-z][\w-]*|[a-z][a-z0-9]*(?:_[a-z0-9]+)+|v?\d+(?:\.\d+){2,}"
+    r"|\+?\d{1,4}(?:-\d{3,4}){2,}|(?!(?:usd|eur|gbp|x|v)\d)[a-z]+\d[a-z0-9]*)"
     rf"|(?:(?P<sign>[{''.join(CURRENCY_SIGNS)}]|usd|eur|gbp|chf) ?)?(?P<number>{NUMBER}))"
-    rf"|(?<=[a-z])(?:(?P<glued_sign>[$])|(?<=[\d\s]x)|(?<=\bv))(?P<glued>\d{{1,30}}(?:,\d{{3}}){{0,9}}(?:\.\d{{1,9}})?)|(?<=[^\x00-\x7f])(?P<wide>\d{{1,30}}(?:\.\d{{1,9}})?)"
+    rf"|(?<=[a-z])(?:(?P<glued_sign>[$])|(?<=[\d\s]x)|(?<=\bv))(?P<glued>\d{{1,30}}(?:,\d{{3}}){{0,9}}"
+    rf"(?:\.\d{{1,9}})?)|(?<=[^\x00-\x7f])(?P<wide>\d{{1,30}}(?:\.\d{{1,9}})?)"
 )
 _FOLLOWING = re.compile(
-    r"(?:[ -]?(?P<scale>thousand|million|billion|trillion|bn|mn|k|(?<=\d)[mb])\b)?[ -]?(?P<rest>[%€$£]|°? ?[a-zμ][a-zμ2/-]*(?: [a-z]+){0,2})?"
+    r"(?:[ -]?(?P<scale>thousand|million|billion|trillion|bn|mn|k|(?<=\d)[mb])\b)?[ -]?(?P<rest>%|[€$£](?!\d)"
+    r"|°? ?[a-zμ][a-zμ2/-]*(?: [a-z]+){0,2})?"
 )
+_PER = re.compile(
+    r"(?: (?!and |or |for |within |in )[a-z-]+){0,3}?(?:(?: per | an? | each | every |/)"
+    r"(?P<unit>second|sec|minute|min|hour|hr|day|week|month|mo|year|yr|annum)\b| (?P<adverb>hourly|daily"
+    r"|weekly|monthly|yearly|annually))"
+)
+_PERIODS = {
+    "annum": "yr",
+    "hourly": "h",
+    "daily": "d",
+    "weekly": "wk",
+    "monthly": "mo",
+    "yearly": "yr",
+    "annually": "yr",
+}
 _RANGE = re.compile(r" ?(?:-|to|and|or) ?[$€£]?")
 _FILLER = re.compile(r"(?:more|full|whole|consecutive|further|additional|extra) ")
 _MAY_HOLD = re.compile(r"[\d@_/]|--|\.[a-z]")
 _TRIGGERS = (
     NUMBER_WORDS
     | {*_MONTHS, *_WEEKDAYS, *(f"{day}s" for day in _WEEKDAYS)}
-    | word_set("noon midday midnight")
+    | CLOCK_WORDS
+    | word_set("weekday weekdays weekend weekends")
 )
-_CLOCK = re.compile(r"(\d+)(?:[:.](\d+))?(?::\d+)? ?([ap])?")
-_CLOCK_WORDS = {"noon": 720.0, "midday": 720.0, "midnight": 0.0}
 
 
 def may_hold_values(text: str, tokens: list[str]) -> bool:
@@ -94,7 +114,11 @@ def _read(match: re.Match[str], text: str) -> Iterator[Value]:
     elif kind == "weekday":
         yield Value("weekday", *span, (match["weekday"],))
     elif kind == "time":
-        yield Value("time", *span, _minutes(said))
+        yield Value("time", *span, read_time(said))
+    elif kind == "period":
+        yield Value("quantity", *span, (float(said[1]),), noun="quarter" if said[0] == "q" else "half")
+    elif kind == "part_of_week":
+        yield Value("weekday", *span, tuple(_WEEKDAYS[5:] if "end" in said else _WEEKDAYS[:5]), loose=True)
     elif kind in ("iso", "slashed"):
         a, b, c = map(int, re.findall(r"\d+", said))
         yield Value("date", *span, ((a, b, c),) if kind == "iso" else ((c, a, b), (c, b, a)))
@@ -106,18 +130,6 @@ def _read(match: re.Match[str], text: str) -> Iterator[Value]:
             yield Value("date", *span, ((year, month, day),), loose=not day and not year)
     elif kind:
         yield _quantity(match, kind, text)
-
-
-def _minutes(said: str) -> tuple[float, ...]:
-    clock = _CLOCK.match(said)
-    if clock is None:
-        return (_CLOCK_WORDS[said],)
-    hour, minute = int(clock[1]), int(clock[2] or 0)
-    if clock[3]:
-        hours = [hour % 12 + (12 if clock[3] == "p" else 0)]
-    else:
-        hours = [hour % 24] if hour > 12 or said[0] == "0" else [hour, (hour + 12) % 24]
-    return tuple(float(hour * 60 + minute) for hour in hours)
 
 
 def _quantity(match: re.Match[str], group: str, text: str) -> Value:
@@ -148,9 +160,14 @@ def _quantity(match: re.Match[str], group: str, text: str) -> Value:
             else end
         )
         noun = "" if unit else rest.strip().partition(" ")[0]
-    return Value(
-        "quantity", start, end, amounts, unit, noun, step, loose and (not unit or said in ("a", "an"))
-    )
+    loose = loose and (not unit or said in ("a", "an"))
+    return Value("quantity", start, end, amounts, unit, noun, step, loose, _period(text, end))
+
+
+def _period(text: str, position: int) -> str:
+    rate = _PER.match(text, position)
+    said = rate["unit"] or rate["adverb"] if rate else ""
+    return _PERIODS.get(said) or (UNITS[said].name if said else "")
 
 
 def _unit(rest: str) -> tuple[Unit | None, int]:

@@ -16,6 +16,8 @@ AUXILIARIES = word_set(
     "am is are was were has have had do does did can could will would shall should may might must"
 )
 NEGATIONS = word_set("no not never none neither nor nothing nobody without")
+QUESTION_WORDS = word_set("how what when where which who whom whose why")
+POINTING_BACK = word_set("it its they their them this these those he she his her")
 FUNCTION_WORDS = (
     AUXILIARIES
     | NEGATIONS

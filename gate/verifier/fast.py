@@ -1,6 +1,7 @@
 """The `fast` verifier: word overlap and exact checks of values, with no neural model."""
 
 from gate.case import Case
+from gate.verifier.doubts import with_doubts
 from gate.verifier.findings import figures_conflict, finding, read_claims, review
 from gate.verifier.index import EvidenceIndex
 from gate.verifier.overlap import OverlapModel, feature_rows
@@ -24,7 +25,7 @@ class FastVerifier:
         readings = list(read_claims(index, deadline))
         log_odds = self._model.trees.log_odds(feature_rows(readings, self._model.weights))
         findings = [
-            finding(reading, risk, figures_conflict(reading), index)
+            finding(reading, with_doubts(risk, reading, index), figures_conflict(reading), index)
             for reading, risk in zip(readings, log_odds.tolist(), strict=True)
         ]
         return review(case, readings, findings, shares_no_subject(readings, index))

@@ -20,8 +20,9 @@ FEATURES = {
     "absent_nearby_share": 1, "absent_phrase": 1, "bigrams": -1, "trigrams": -1, "content_bigrams": -1,
     "best_cover": -1, "chosen_cover": -1, "best_used": 0, "hint_cover": -1, "hint_gap": 1, "context_gap": 1,
     "values_matched": 0, "values_absent": 1, "loose_absent": 1, "references_absent": 1, "conflict": 1,
-    "misbound": 1, "swapped": 1, "names_absent": 1, "names_misplaced": 1, "negation": 1, "negation_anywhere": 1,
-    "opposites": 1, "duty_shift": 1, "certainty_shift": 1, "hedge_dropped": 1, "exception_dropped": 1,
+    "misbound": 1, "swapped": 1, "names_absent": 1, "names_misplaced": 1, "negation": 1,
+    "negation_anywhere": 1, "opposites": 1,
+    "duty_shift": 1, "certainty_shift": 1, "hedge_dropped": 1, "exception_dropped": 1,
     "condition_dropped": 1, "disorder": 0, "mirrored": 1, "lead_in": -1, "item": 0, "fragment": 0, "polar": 0,
     "literal": 0, "has_auxiliary": 0, "commas": 0, "has_label": 0, "has_brackets": 0,
 }  # fmt: skip
@@ -127,7 +128,7 @@ def _overlap(
 def _setting(
     context: frozenset[str], hints: frozenset[str], selection: Selection, index: EvidenceIndex
 ) -> dict[str, float]:
-    """Whether the evidence is about what the query and the lead-in are about, or another sentence is more so."""
+    """How well the evidence fits the query and the lead-in, and whether another sentence fits better."""
 
     def fit(keys: frozenset[str]) -> tuple[float, float]:
         wanted = index.wanted(keys, frozenset())

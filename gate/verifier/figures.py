@@ -12,7 +12,8 @@ _APPROXIMATE = re.compile(
     r"(?:about|around|approximately|approx\.|roughly|nearly|almost|close to|some|over|under|than|~) ?$"
 )
 _BOUND = re.compile(
-    r"(?:over|under|than|least|most|above|below|between|exceeds?|example|instance|say|if|e\.g\.,?) (?:\w+ ){0,2}$"
+    r"(?:over|under|than|least|most|above|below|between|exceeds?|example|instance|say|if"
+    r"|e\.g\.,?) (?:\w+ ){0,2}$"
 )
 _NUMBERING = re.compile(r"(?:step|method|option|tip|part|example|way|point|recipe) #?$")
 _NEAR = 5
@@ -98,8 +99,13 @@ def _find_conflict(
     wanted: dict[str, float],
     index: EvidenceIndex,
 ) -> FigureCheck:
-    others = [place for place, given in _rivals(value, claim, index) if counts_the_same(value, given)]
-    if not others or not about:
+    near = _near(claim, value)
+    others = [
+        place
+        for place, given in _rivals(value, claim, index)
+        if counts_the_same(value, given) and (not near or _fit(near, _near(index.sentences[place], given)))
+    ]
+    if not others or not about or "=" in claim.text:
         return check
     place = max(others, key=lambda other: index.relevance(other, wanted))
     own = index.sentences[place].keys
@@ -167,6 +173,9 @@ def _in_sources(value: Value, claim: Wording, index: EvidenceIndex) -> bool:
     # "H2O" and "H 2 O", or "idle_timeout" and "idle timeout", are one name.
     parts = content_stems(re.sub(r"(?<=[a-z])(?=\d)", " ", claim.text[value.start : value.end]))
     spaced = value.kind == "code" and len(parts) == 2 and (parts[0], parts[1]) in index.bigrams
+    spaced = spaced or (
+        value.kind == "code" and claim.text[value.start : value.end].removesuffix("s") in index.postings
+    )
     return spaced or (is_year(value) and claim.text[value.start : value.end] in index.sources)
 
 

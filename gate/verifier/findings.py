@@ -48,7 +48,7 @@ def finding(reading: Reading, log_odds: float, contradicted: bool, index: Eviden
     foreign = reading.foreign and not reading.verbatim
     contradicted = contradicted and not reading.verbatim and not foreign
     support = VERBATIM_SUPPORT if reading.verbatim else 1 / (1 + math.exp(min(log_odds, 30)))
-    if foreign or not index.sentences or not reading.claim.words:
+    if foreign or not index.sentences or _says_nothing_checkable(reading):
         support = 0.0
     elif contradicted:
         support *= _CONTRADICTED
@@ -60,6 +60,12 @@ def finding(reading: Reading, log_odds: float, contradicted: bool, index: Eviden
         critical=is_critical(reading.claim.text),
         foreign=foreign and bool(index.sentences),
     )
+
+
+def _says_nothing_checkable(reading: Reading) -> bool:
+    """ "No." with no question to answer, or bare punctuation."""
+    bare = not reading.claim.keys or reading.claim.words == ["yes"]
+    return bare and reading.span.form != "lead_in" and not reading.verbatim
 
 
 def _unstated(reading: Reading) -> bool:

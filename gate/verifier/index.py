@@ -9,13 +9,15 @@ from itertools import pairwise
 
 from gate.case import Case
 from gate.text.values import Value, find_values, may_hold_values
-from gate.text.words import FUNCTION_WORDS, spelled_out, stems, words
+from gate.text.words import FUNCTION_WORDS, POINTING_BACK, spelled_out, stems, words
 
 # A stem found in more sentences than this nominates only the first of them, so a claim's cost is bounded.
 _MOST_NOMINEES = 300
 _SHORTLIST = 12
-# What a word counts for when it is in the sentence before ("It costs $9."), or in the query or lead-in.
-_INHERITED = 0.6
+# What a word counts for in the sentence before, if this one points back to it ("It costs $9.") or not.
+_REFERRED_TO = 0.9
+_INHERITED = 0.5
+# What it counts for in the query or a lead-in.
 _HINT = 0.35
 
 
@@ -31,6 +33,7 @@ class Wording:
             s for word, s in zip(self.words, self.stems, strict=True) if word not in FUNCTION_WORDS
         ]
         self.keys = frozenset(self.content)
+        self.points_back = not POINTING_BACK.isdisjoint(self.words[:3])
 
     @cached_property
     def values(self) -> list[Value]:
@@ -92,19 +95,26 @@ class EvidenceIndex:
 
     def inherited(self, place: int) -> frozenset[str]:
         """The words of the sentence before, which often names the subject."""
-        follows = place > 0 and self.passage_of[place - 1] == self.passage_of[place]
-        return self.sentences[place - 1].keys if follows else frozenset()
+        if place == 0 or self.passage_of[place - 1] != self.passage_of[place]:
+            return frozenset()
+        own, before = self.sentences[place], self.sentences[place - 1]
+        # Parallel sentences, like the rows of a table, each have a subject of their own.
+        parallel = len(own.keys & before.keys) >= max(2, 0.4 * len(own.keys))
+        return frozenset() if parallel and not own.points_back else before.keys
 
     def relevance(self, place: int, wanted: dict[str, float]) -> float:
         """How much of the weighted words a sentence holds."""
-        own = self.sentences[place].keys
-        before = (wanted.keys() & self.inherited(place)) - own
+        sentence = self.sentences[place]
+        before = (wanted.keys() & self.inherited(place)) - sentence.keys
+        share = _REFERRED_TO if sentence.points_back else _INHERITED
         return math.fsum(
-            [wanted[key] for key in wanted.keys() & own] + [_INHERITED * wanted[key] for key in before]
+            [wanted[key] for key in wanted.keys() & sentence.keys] + [share * wanted[key] for key in before]
         )
 
     def wanted(self, keys: frozenset[str], hints: frozenset[str]) -> dict[str, float]:
-        """Weights for a claim's words. Hints say what it is about, so they steer the search but prove nothing."""
+        """Weights for a claim's words. Hints say what it is about, so they steer the search but prove
+        nothing.
+        """
         found = self.postings.keys()
         return {key: _HINT * self.weight(key) for key in found & hints} | {
             key: self.weight(key) for key in found & keys

@@ -7,7 +7,8 @@ from gate.verifier.index import EvidenceIndex, Wording
 
 # Frequent words of other languages in Latin script that are not English words too.
 _FOREIGN_WORDS = word_set("""
-    der das und ist nicht ein eine einen einem sind wird werden mit von für auf auch zu zum zur im dem den kein keine sie wir bis nach
+    der das und ist nicht ein eine einen einem sind wird werden mit von für auf auch zu zum zur
+    im dem den kein keine sie wir bis nach
     le la les des du un une est et pas ne dans sont avec sur qui que vous nous il elle au aux ce cette
     el los las una es está están por para con del se su sus al y muy más tiene puede
     di che è non sono della dei gli nel alla

@@ -7,7 +7,8 @@ from gate.text.words import NEGATIONS, stems, word_set
 
 # Each line is two sides, split by a slash: any word of one side opposes any word of the other.
 _OPPOSITES = """
-increase rise rose risen grow grew grown gain raise climb higher boost up / decrease fall fell fallen decline drop reduce lower shrink shrank cut down
+increase rise rose risen grow grew grown gain raise climb higher boost up \
+    / decrease fall fell fallen decline drop reduce lower shrink shrank cut down
 more greater larger bigger above over exceed / less fewer smaller below under
 maximum max most highest largest biggest / minimum min least lowest smallest
 before earlier prior preceding advance / after later following arrears
@@ -61,21 +62,26 @@ OBLIGATION = word_set(
     "must required requires require mandatory obliged obligated shall compulsory necessary need needs"
 )
 PERMISSION = word_set(
-    "may can could optional optionally entitled allowed permitted recommended should encouraged advised suggested"
+    "may can could optional optionally entitled allowed permitted recommended should encouraged advised "
+    "suggested"
 )
 CERTAINTY = word_set(
-    "always invariably all every everyone guaranteed guarantees definitely certainly will any never proven entirely"
+    "always invariably all every everyone guaranteed guarantees definitely certainly will any never proven "
+    "entirely"
 )
 DOUBT = word_set(
-    "may might could sometimes occasionally usually often typically generally some most many several possibly "
+    "may might could sometimes occasionally usually often typically generally some most many several "
+    "possibly "
     "likely rarely expected expects planned plans proposed estimated suggests aims few normally intends"
 )
 CONDITION = re.compile(
-    r"\b(?:unless|except|excluding|apart from|other than|only (?:if|when|for|to|after|on|in|with)|provided|providing|as long as"
+    r"\b(?:unless|except|excluding|apart from|other than|only (?:if|when|for|to|after|on|in|with)|provided"
+    r"|providing|as long as"
     r"|so long as|subject to|on condition|if|when|where|once|until|who|whose|but not)\b"
 )
 EXCEPTION = re.compile(
-    r"\b(?:unless|except|excluding|apart from|other than|only|provided(?! (?:by|in|to|with|for)\b)|as long as|so long as|subject to|on condition|but not)\b"
+    r"\b(?:unless|except|excluding|apart from|other than|only|provided(?! (?:by|in|to|with|for)\b)"
+    r"|as long as|so long as|subject to|on condition|but not)\b"
 )
 
 

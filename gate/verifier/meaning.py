@@ -73,7 +73,7 @@ def dropped_conditions(claim: Wording, sentence: Wording, known: frozenset[str])
 
 
 def disorder(claim: Wording, sentence: Wording) -> tuple[float, int]:
-    """The share of shared words out of order; and whether two changed places around a third, with no passive."""
+    """The share of shared words out of order; and whether two swapped places, with no passive."""
     places = {key: place for place, key in reversed(list(enumerate(sentence.content)))}
     order = [places[key] for key in dict.fromkeys(claim.content) if key in places][:16]
     if len(order) < 3:

@@ -11,15 +11,15 @@ from gate.verifier.language import is_foreign
 _TASK_WORDS = frozenset(
     content_stems("""
     summarize summary overview describe explain tell write give list show please help know need want get make
-    answer question information following news text article document passage data provided based main key point
-    long much many often far old big happen mean thing say said like detail brief short word
+    answer question information following news text article document passage data provided based main key
+    point long much many often far old big happen mean thing say said like detail brief short word
     """)
 )
 _PREFIX = 4
 
 
 def shares_no_subject(readings: Sequence[Reading], index: EvidenceIndex) -> bool:
-    """No subject word of the query or the recent turns is in the answer or in the text around its evidence."""
+    """No subject word of the query or the recent turns is in the answer or around its evidence."""
     subject = index.query.keys - _TASK_WORDS
     if len(subject) < 2 or not readings or is_foreign(index.query) or any(r.foreign for r in readings):
         return False

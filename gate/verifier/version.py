@@ -8,7 +8,9 @@ _PACKAGES = ("gate.claims", "gate.text", "gate.verifier")
 
 
 def source_version(*fitted: str) -> str:
-    """Hashing the source means that nobody can forget to raise a version number. Layout and comments do not count."""
+    """Hashing the source means that nobody can forget to raise a version number. Layout and comments do not
+    count.
+    """
     digest = hashlib.sha256()
     for package in _PACKAGES:
         for source in sorted(files(package).iterdir(), key=lambda entry: entry.name):

@@ -1,0 +1,44 @@
+"""Claims that word overlap cannot vouch for, however well they score.
+
+The overlap model is fitted on answers whose faults are mostly whole invented sentences. These faults are
+small and rare there, so it underrates them, and `fast` has no entailment model to settle them.
+"""
+
+import math
+import re
+from collections.abc import Callable
+
+from gate.verifier.features import Reading
+from gate.verifier.index import EvidenceIndex
+
+_GIVES_A_REASON = re.compile(r"^(?:since|because|given|as|now that|after|although)\b|\bthe reason\b")
+
+
+def repeats_premise(reading: Reading, index: EvidenceIndex) -> bool:
+    """The claim takes from the query something that no passage says, and states it as known."""
+    if not reading.features["absent_from_query"] or reading.span.form == "polar":
+        return False
+    presupposed = "why" in index.query.words or _GIVES_A_REASON.search(reading.claim.text)
+    return bool(presupposed) or (reading.claim.keys <= index.query.keys and reading.span.form != "lead_in")
+
+
+_DOUBTS: dict[str, Callable[[dict[str, float]], object]] = {
+    "mostly new words": lambda f: (
+        f["absent_share"] >= 0.5 and f["absent"] >= min(3, f["words"]) and not f["bigrams"]
+    ),
+    "a name that no passage has": lambda f: f["names_absent"],
+    "the same words, negated": lambda f: f["negation"] and f["best_cover"] > 0.99 and f["best_used"] >= 0.5,
+    "the same words, with an opposite": lambda f: f["opposites"] and f["best_cover"] >= 0.6,
+    "a value that belongs elsewhere": lambda f: f["misbound"] >= 0.3,
+    "a yes or no that the evidence does not spell out": lambda f: (
+        f["polar"] and (f["absent_nearby"] or f["negation"])
+    ),
+}
+
+
+def with_doubts(log_odds: float, reading: Reading, index: EvidenceIndex) -> float:
+    """A doubtful claim gets a support of at most 0.67. Doubtful claims keep their order among themselves."""
+    doubted = reading.span.form != "lead_in" and any(doubt(reading.features) for doubt in _DOUBTS.values())
+    if doubted or repeats_premise(reading, index):
+        return max(log_odds, -0.7 + 0.1 / (1 + math.exp(-log_odds)))
+    return log_odds
