@@ -31,8 +31,10 @@ def test_after_kill_9_under_traffic_nothing_is_left_running_and_no_decision_is_l
 
     def send(gate):
         with suppress(httpx.TransportError):
-            while True:
-                returned.append(gate.post("/v1/gate", json=RELEASED).json())
+            while (response := gate.post("/v1/gate", json=RELEASED)).status_code == 200:
+                returned.append(response.json())
+            # Workers drain for a moment after their parent, and so the store, has gone.
+            assert response.status_code == 503
 
     with ThreadPoolExecutor(4) as pool, GateServer(folder, arguments=["--workers", workers]) as server:
         with embedded_server(folder / "data/store") as url, Redis.from_url(url) as client:
