@@ -1,4 +1,4 @@
-"""The pipeline: split, check side by side, apply the policy, record."""
+"""The pipeline: split, check side by side, apply the policy. `gate.service` records the result."""
 
 import asyncio
 import os
@@ -51,9 +51,6 @@ class Result:
     stage_seconds: dict[str, float]
 
 
-Recorder = Callable[[Result], Awaitable[None]]
-
-
 def new_id() -> str:
     """An unguessable decision id."""
     return secrets.token_hex(16)
@@ -68,8 +65,8 @@ class Pipeline:
         self.deadline = deadline
         self._threads = ThreadPoolExecutor(max(2, os.cpu_count() or 1), thread_name_prefix="verify")
 
-    async def run(self, job: Job, record: Recorder | None = None) -> Result:
-        """Always ends in a decision: a stage that fails escalates. Only `record` may raise."""
+    async def run(self, job: Job) -> Result:
+        """Always ends in a decision: a stage that fails escalates."""
         started = time.monotonic()
         stages = _Stages(started + self.deadline)
         trace = job.trace
@@ -92,10 +89,7 @@ class Pipeline:
             ignored_fields=job.ignored_fields,
             latency_ms=round((time.monotonic() - started) * 1000, 2),
         )
-        result = Result(trace, decision, found, review, stages.seconds)
-        if record:
-            await record(result)
-        return result
+        return Result(trace, decision, found, review, stages.seconds)
 
     def scorer_version(self, policy: Policy) -> str:
         """A hash of all that can change a score under this policy."""

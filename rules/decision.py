@@ -19,7 +19,7 @@ class JudgeInfo(Frozen):
     model: str
     prompt_version: str | None = None
     attempts: int = 0
-    """Replies asked of the LLM: 1, or 2 with the repair, for each part of the input."""
+    """Replies asked of the LLM: 1, or 2 with the repair; 0 if no call was made."""
     input_tokens: int | None = None
     output_tokens: int | None = None
     dropped_evidence_ids: int = 0

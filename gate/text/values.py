@@ -99,7 +99,9 @@ def find_values(text: str) -> list[Value]:
     """The values of lower-case plain text, in order."""
     found: list[Value] = []
     for match in _VALUE.finditer(text):
-        if not found or match.start() >= found[-1].end:
+        # In "14 days a month", "a month" is the rate's period and no value of its own.
+        period = found and found[-1].per and match["number"] in ("a", "an")
+        if not period and (not found or match.start() >= found[-1].end):
             found += _read(match, text)
     return _share_units(found, text)
 

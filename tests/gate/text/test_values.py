@@ -53,6 +53,7 @@ def test_another_spelling_is_the_same_value(claimed, stated):
     [
         ("25 GB", "25 MB"),
         ("$9", "€9"),
+        ("30 days a month", "14 days a month"),
         ("90 ms", "90 s"),
         ("1.8%", "1.8 percentage points"),
         ("5 °C", "-5 °C"),
