@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from gate.cli.check import check
+from gate.cli.eval import evaluate
 from gate.cli.serve import serve
 from gate.errors import SetupError
 
@@ -15,6 +16,7 @@ from gate.errors import SetupError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
 app.command()(check)
+app.command("eval")(evaluate)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,128 @@
+"""`gate eval`."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gate.cli.options import AsJson, Config
+from gate.errors import SetupError
+
+_FILES = "Requests with `grounded`, as JSON Lines or an array; gzip too. - is standard input."
+_BY = "Break the figures down by a field, such as generator.model, or by `file`. May be repeated."
+_CANDIDATE = 'Settings to compare, such as "name=strict threshold=0.9". Repeat it; the first is the baseline.'
+_LIMIT = "Exit 1 if the measured false-release rate is over this share (0.02 is 2%), or unknown."
+_UPPER = "Compare the upper end of the rate's 95% interval with --max-false-release."
+_AT_ONCE = "Rows at once. Default: 1, or 8 with an LLM judge, whose in-flight cap always holds."
+
+
+def evaluate(
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILE...", help=_FILES)] = None,
+    golden: Annotated[bool, typer.Option("--golden", help="Run the built-in, model-written cases.")] = False,
+    by: Annotated[list[str] | None, typer.Option(metavar="FIELD", help=_BY)] = None,
+    html: Annotated[Path | None, typer.Option(help="Write a self-contained report here.")] = None,
+    results: Annotated[
+        Path | None, typer.Option(help="Write each case's result here, as JSON Lines.")
+    ] = None,
+    max_false_release: Annotated[float | None, typer.Option(metavar="RATE", help=_LIMIT)] = None,
+    upper_bound: Annotated[bool, typer.Option("--upper-bound", help=_UPPER)] = False,
+    candidate: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE...", help=_CANDIDATE)] = None,
+    candidates: Annotated[Path | None, typer.Option(help="A TOML file of candidates.")] = None,
+    input_price: Annotated[
+        float | None, typer.Option(help="Of a million of the judge's input tokens.")
+    ] = None,
+    output_price: Annotated[float | None, typer.Option(help="Of a million of its output tokens.")] = None,
+    concurrency: Annotated[int | None, typer.Option(min=1, help=_AT_ONCE)] = None,
+    policy: Annotated[str, typer.Option(help="The policy for rows that name none.")] = "default",
+    as_json: AsJson = False,
+    config: Config = None,
+) -> None:
+    """Measure the gate on labelled rows, or compare candidates, with no server and no record.
+
+    Exits 0, or 1 if --max-false-release is not met, or 2 on bad input.
+    """
+    import asyncio
+
+    from gate.evaluation import terminal
+    from gate.evaluation.candidates import load_candidates
+    from gate.evaluation.results import result_lines
+    from gate.evaluation.runs import load_pipelines, run_all
+    from gate.evaluation.samples import GOLDEN, read_dataset
+    from gate.evaluation.summary import Limit, summarise
+    from gate.logs import configure_logs
+    from gate.settings import load_settings
+
+    configure_logs(sys.stderr)
+    sources = list(dict.fromkeys([*(files or ()), *([str(GOLDEN)] if golden else ())]))
+    if not sources:
+        raise SetupError("Name a file of labelled rows, or try the built-in ones with --golden.")
+    _check_numbers(max_false_release, upper_bound, input_price, output_price)
+    _check_outputs([path for path in (html, results) if path], [*sources, candidates, config])
+    settings = load_settings(config)
+    if policy not in settings.policies:
+        raise SetupError(f"--policy must be one of: {', '.join(settings.policies)}.")
+    prices = {} if input_price is None else {"input_price": input_price, "output_price": output_price}
+    matrix = load_candidates(settings, candidates, candidate or (), prices)
+    fields = by or ([] if files else ["kind"])
+    dataset = read_dataset(sources, settings, policy, fields, comparing=len(matrix) > 1)
+    terminal.print_bad_rows(dataset.bad_rows)
+    if not dataset.samples:
+        raise SetupError("No row could be evaluated.")
+
+    pipelines = load_pipelines(matrix)
+    with terminal.progress(len(dataset.samples) * len(matrix)) as advance:
+        runs = asyncio.run(run_all(dataset, matrix, pipelines, concurrency, advance))
+    limit = None
+    if max_false_release is not None:
+        limit = Limit(max_false_release=max_false_release, compares="upper" if upper_bound else "rate")
+    summary = summarise(dataset, runs, limit)
+
+    # The files come first, so that a closed pipe cannot cost them.
+    try:
+        if results:
+            _write(results, result_lines(runs))
+        if html:
+            from gate.evaluation.report import render_report
+
+            _write(html, [render_report(summary, runs)])
+    finally:
+        if as_json:
+            print(json.dumps(summary.model_dump(mode="json")), flush=True)
+        else:
+            terminal.print_summary(summary)
+        terminal.print_findings(summary)
+    raise typer.Exit(2 if dataset.bad_rows else int(any(run.passed is False for run in summary.candidates)))
+
+
+def _check_numbers(limit: float | None, upper_bound: bool, *prices: float | None) -> None:
+    if limit is not None and not 0 <= limit <= 1:
+        raise SetupError("--max-false-release is a share from 0 to 1: 0.02 means 2%.")
+    if upper_bound and limit is None:
+        raise SetupError("--upper-bound needs --max-false-release.")
+    if prices.count(None) == 1:
+        raise SetupError("Give both --input-price and --output-price, or neither.")
+
+
+def _check_outputs(outputs: Sequence[Path], inputs: Sequence[str | Path | None]) -> None:
+    """Before the run, which can be long and cost money."""
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise SetupError(f"Will not write {path}: this command already reads or writes that file.")
+        taken.add(path.resolve())
+        if not path.parent.is_dir():
+            raise SetupError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise SetupError(f"Cannot write {path}: it is a folder, or is not writable.")
+
+
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    try:
+        with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
