@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from typing import Any
 
 from gate.case import Case, ClaimSpan
 from gate.claims import build_case
+from gate.claims.fragments import polar_question
 from rules.trace import Trace
 
 Row = dict[str, Any]
 
 FITTING_FILES = ("ragtruth_qa_train", "ragtruth_summary_train", "ragbench_dev", "summedits_dev")
+_YES_OR_NO = re.compile(r"\W*(Yes|No)\W*?[.,](?! (?:if|but|only|provided|as long|unless))")
 _SCENARIOS = Path(__file__).parent / "scenarios"
 
 
@@ -36,7 +39,7 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def scenario_rows() -> Iterator[Row]:
-    """The model-written scenarios: each grounded answer, then each fault made by one replacement in it."""
+    """The model-written scenarios: each grounded answer, a bare yes or no against it, and each listed fault."""
     for path in sorted(_SCENARIOS.glob("*.jsonl")):
         for number, scenario in enumerate(read_rows(path)):
             shared = {
@@ -46,6 +49,12 @@ def scenario_rows() -> Iterator[Row]:
             }
             for answer in scenario["answers"]:
                 yield shared | {"answer": answer, "grounded": True, "kind": "grounded"}
+            if (opening := _YES_OR_NO.match(scenario["answers"][0])) and polar_question(scenario["query"]):
+                yield shared | {
+                    "answer": "No." if opening[1] == "Yes" else "Yes.",
+                    "grounded": False,
+                    "kind": "negation",
+                }
             for which, kind, old, new in scenario["faults"]:
                 yield shared | {
                     "answer": scenario["answers"][which].replace(old, new),

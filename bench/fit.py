@@ -1,4 +1,4 @@
-"""Refits the verifier's parameters: `python -m bench.fit DATA_FOLDER`."""
+"""Refits every parameter of both verifiers: `python -m bench.fit DATA_FOLDER`."""
 
 import argparse
 import json
@@ -9,10 +9,16 @@ import numpy as np
 
 import gate.verifier
 from bench.data import fitting_examples
-from bench.fit_overlap import fit_overlap, read_examples
+from bench.fit_fusion import fit_fusion, in_sample
+from bench.fit_overlap import Claims, fit_overlap, read_examples
 from bench.held_out import report
+from bench.inference_cache import CachedEntailment
+from gate.settings import load_settings
 from gate.verifier.doubts import with_doubts
 from gate.verifier.findings import figures_conflict
+from gate.verifier.fusion import is_contradicted, label_odds, settled_odds
+from gate.verifier.pairs import open_pair
+from gate.verifier.trees import Floats
 
 
 def save(name: str, parameters: dict[str, Any]) -> None:
@@ -24,12 +30,27 @@ def save(name: str, parameters: dict[str, Any]) -> None:
 def fit(folder: Path) -> None:
     """Fits on the training and development files, and prints cross-validated figures."""
     claims = read_examples(fitting_examples(folder))
-    parameters, _, log_odds = fit_overlap(claims)
+    parameters, rows, overlap = fit_overlap(claims)
     save("overlap", parameters)
     print("fast, cross-validated:")
-    owners = (claims.indexes[owner] for owner in claims.owner)
-    doubted = np.array(list(map(with_doubts, log_odds, claims.readings, owners)))
-    report(claims, doubted, [figures_conflict(reading) for reading in claims.readings])
+    doubted = np.array(list(map(with_doubts, overlap, claims.readings, claims.index_of_each)))
+    report(claims, doubted, list(map(figures_conflict, claims.readings)))
+
+    sample, kept = claims.where(lambda example: in_sample(example.source, example.row["group"]))
+    _fit_standard(sample, rows[kept], overlap[kept])
+
+
+def _fit_standard(claims: Claims, rows: Floats, overlap: Floats) -> None:
+    model = CachedEntailment(load_settings())
+    pairs = list(map(open_pair, claims.readings, overlap, claims.index_of_each))
+    model.fill([pair for pair in pairs if pair])
+    inferences = [model.get(pair) if pair else None for pair in pairs]
+    parameters, fused = fit_fusion(claims, rows, overlap, inferences)
+    save("fusion", parameters)
+    print("standard, cross-validated:")
+    labels = label_odds(inferences)
+    fused = np.array(list(map(settled_odds, fused, labels[:, 1], claims.readings, claims.index_of_each)))
+    report(claims, fused, list(map(is_contradicted, claims.readings, labels[:, 2], fused)))
 
 
 if __name__ == "__main__":

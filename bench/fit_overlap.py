@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +18,8 @@ from gate.verifier.index import EvidenceIndex
 from gate.verifier.overlap import WORD_FEATURES, feature_rows, terms
 from gate.verifier.trees import Floats, Trees
 
-# Overlap cannot tell a reworded claim from a faulty one, so the edited sets mostly teach the exact checks.
-_SOURCE_WEIGHTS = {"ragbench_dev": 0.5, "summedits_dev": 0.3, "scenarios": 0.7}
+# Overlap cannot tell a reworded claim from a faulty one, so the edited sets would only blur the model.
+_SOURCE_WEIGHTS = {"ragbench_dev": 0.4, "summedits_dev": 0.0, "scenarios": 0.0}
 _LEAST_GROUPS = 4
 
 
@@ -39,6 +39,21 @@ class Claims:
     def groups(self) -> list[str]:
         return [self.examples[owner].row["group"] for owner in self.owner]
 
+    @property
+    def index_of_each(self) -> list[EvidenceIndex]:
+        return [self.indexes[owner] for owner in self.owner]
+
+    def where(self, keep: Callable[[Example], bool]) -> tuple["Claims", list[int]]:
+        """The claims of some of the examples, and their places here."""
+        numbers = [number for number, example in enumerate(self.examples) if keep(example)]
+        renumbered = {number: new for new, number in enumerate(numbers)}
+        kept = [place for place, owner in enumerate(self.owner) if owner in renumbered]
+        examples, indexes = [self.examples[n] for n in numbers], [self.indexes[n] for n in numbers]
+        owners = [renumbered[self.owner[place]] for place in kept]
+        return Claims(
+            examples, indexes, [self.readings[place] for place in kept], owners, self.labels[kept]
+        ), kept
+
     def weights(self, by_source: dict[str, float]) -> Floats:
         """A claim that recurs unchanged within a group counts once. An unlabelled one does not count."""
         keys = [
@@ -48,7 +63,12 @@ class Claims:
         repeats = Counter(keys)
         sources = [by_source.get(self.examples[owner].source, 1.0) for owner in self.owner]
         weights: Floats = np.array(sources) / [repeats[key] for key in keys] * ~np.isnan(self.labels)
-        return weights
+        # Only an answer's worst claim decides. So a faulty answer's sound claims matter little, and its
+        # tenth faulty claim less than its first.
+        faults = np.bincount(self.owner, np.nan_to_num(self.labels))[self.owner]
+        in_faulty = np.where(self.labels == 1, 1 / np.sqrt(np.maximum(faults, 1)), 0.5)
+        natural = [bool(self.examples[owner].row.get("spans")) for owner in self.owner]
+        return weights * np.where(natural, in_faulty, 1)
 
 
 def read_examples(examples: Sequence[Example]) -> Claims:
@@ -76,7 +96,7 @@ def fit_overlap(claims: Claims) -> tuple[dict[str, Any], Floats, Floats]:
 
     def trees(use: Any) -> dict[str, Any]:
         directions = [*FEATURES.values(), *WORD_FEATURES.values()]
-        return fit_trees(rows[use], labels[use], weights[use], directions, depth=4, count=200)
+        return fit_trees(rows[use], labels[use], weights[use], directions, depth=3, count=200)
 
     rows = np.zeros((len(labels), len(FEATURES) + len(WORD_FEATURES)))
     for train, held in folds(claims.groups):

@@ -2,7 +2,7 @@
 
 import re
 
-from gate.claims import inline, no_claim
+from gate.claims import fragments, inline, no_claim
 from gate.text.sentences import Span, trim
 from gate.text.words import AUXILIARIES, word_set, words
 
@@ -21,7 +21,8 @@ _LEAST_WORDS = 4
 def clause_spans(answer: str, start: int, end: int, polar_query: bool) -> list[Span]:
     """The clauses of the sentence at `start..end`. They tile it."""
     cuts = [start]
-    if polar_query and (opening := _POLAR_OPENING.match(answer, start, end)):
+    conditional = fragments.CONDITIONAL.match(answer[start:end].lstrip("*_"))
+    if polar_query and not conditional and (opening := _POLAR_OPENING.match(answer, start, end)):
         cuts.append(opening.end())
     cuts += _disclaimer_cuts(answer, cuts[-1], end)
     for joint in _JOINT.finditer(answer, cuts[-1], end):

@@ -21,7 +21,7 @@ _SOURCE = (
     r"(?:(?:given|provided|available|above|retrieved|supplied|three|other) ){0,2}"
     r"(?:passages?|documents?|documentation|docs|(?:pieces of )?contexts?|sources?|texts?|information"
     r"|excerpts?"
-    r"|articles?|search results|knowledge base|materials?)"
+    r"|articles?|search results|knowledge base)"
     r"(?: (?:that )?(?:provided|given|above|available(?: to me)?|i have(?: access to)?|i found"
     r"|you (?:provided|gave me|shared)))?"
     r"(?: (?:provided |given )?in the (?:given |provided )?(?:passages?|contexts?|documents?))?"
@@ -47,6 +47,7 @@ _CONNECTIVE = (
 )
 _OPENING = re.compile(
     rf"^(?:(?:{_CONNECTIVE})\s*[,:]\s*|(?:and|but|while|whereas|though|although)\s+|step \d{{1,2}}\s*[:.-]\s*"
+    r"|according to the (?:policy|contract|agreement|manual|guide|report|handbook|terms|leaflet),\s*"
     rf"|(?:{_ATTRIBUTION}|(?:from|in|per) {_SOURCE}|the passage|(?:short |final )?answer|note)\s*[,:]\s*"
     rf"|{_SAYS_THAT}"
     r"|(?:please )?note that\s+|it(?:'s| is) (?:also )?(?:important to note|worth noting) that\s+"
@@ -55,7 +56,7 @@ _OPENING = re.compile(
 )
 _ASIDE = re.compile(rf"(?:^|,? ){_ATTRIBUTION}(?=[,.:!)]|$)|(?<=[:,] ){_SAYS_THAT}", re.IGNORECASE)
 
-_NAMES_SOURCE = re.compile("passage|doc|text|source|information|excerpt|article|results|knowledge|material")
+_NAMES_SOURCE = re.compile("passage|doc|text|source|information|excerpt|article|results|knowledge")
 
 _COURTESY = re.compile(
     r"(?:(?:hello|hi(?: there)?|hey|okay|ok|sure(?: thing)?|certainly|of course|absolutely|sorry|no problem"
@@ -71,6 +72,9 @@ _COURTESY = re.compile(
     r"|(?:i )?hope (?:this|that|it)(?: information| answer)? (?:helps|is helpful"
     r"|answers your question)(?: you)?"
     r"|enjoy(?: (?:your|the) \w+(?: off)?)?|have an? (?:good|great|nice|safe|lovely|pleasant|wonderful) \w+"
+    r"|sorry (?:to hear|about) that|(?:i )?hope (?:you (?:feel better|enjoy it)|it goes well"
+    r"|that (?:clears|sorts) (?:it|things) (?:up|out))(?: soon)?"
+    r"|all the best|take care|get well soon|welcome aboard|good luck with (?:it|that|(?:your|the) \w+)"
     r"|safe travels|happy [a-z]+ing|(?:best|kind) regards"
     r"|(?:please |just )?(?:let me know|feel free to (?:ask|reach out)|do not hesitate to (?:ask|reach out))"
     r"|if (?:you (?:have|need|would like)|there is) (?:any |anything )?(?:(?:further|other|more|additional"
@@ -101,11 +105,14 @@ _REFUSAL = re.compile(
     r"|answer|context))"
     r"|(?:(?:i|we) (?:(?:can|could|did) not|(?:am|are|was|were) (?:unable|not able) to)|unable to|can not"
     r"|it is (?:not possible|impossible) to)"
-    r" (?:answer|find|determine|say|tell|confirm|locate|verify|help|(?:provide"
+    r" (?:answer|find|see|determine|say|tell|confirm|locate|verify|help|(?:provide"
     r"|give)(?: you)?(?= (?:\w+ ){0,3}(?:answer|information)))"
     rf"|{_SOURCE} (?:(?:do|does|did) not {_HEDGE}{_TELL}|{_TELL}s? (?:nothing|no))"
     rf"|(?:none|neither) of {_SOURCE} {_HEDGE}{_TELL}s?"
     r"|(?:(?:more|further|additional) (?:context|information) (?:is|would be) (?:needed|required))"
+    rf"|the (?:report|policy|notes|manual|guide|page|leaflet) (?:do|does) not {_HEDGE}(?:say|mention|state"
+    r"|specify)"
+    r"|nothing (?:is (?:said|mentioned|stated)|here (?:says|mentions)|i found (?:says|mentions))"
     r"|(?:there is )?(?:no|not enough|insufficient) (?:(?:specific|relevant|direct|clear"
     r"|further) )?(?:information|mention)"
     r"(?: (?:is |was )?(?:provided|given|available|found))?"

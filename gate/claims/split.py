@@ -104,10 +104,8 @@ class _Reader:
             return span
         said = no_claim.without_framing(framed)
         leads_in = block.kind == "heading" or framed.endswith(":")
-        affirms = fragments.polarity(said or framed) if len(said) < 40 else None
-        if affirms is not None and self.question:
-            said = fragments.as_statement(self.question, affirms)
-            return replace(span, statement=said, checkable=True, plain_fact=True, form="polar")
+        if self.question and (reply := fragments.polar_statement(said or framed, self.question)):
+            return replace(span, statement=reply, checkable=True, plain_fact=True, form="polar")
         if not dangling and no_claim.asserts_nothing(said, self.query, leads_in):
             return replace(span, statement=framed, form="lead_in" if leads_in else "sentence")
         form, context = self._form(block, said, leads_in)

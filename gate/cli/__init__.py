@@ -9,6 +9,7 @@ import typer
 
 from gate.cli.check import check
 from gate.cli.eval import evaluate
+from gate.cli.models import models
 from gate.cli.serve import serve
 from gate.errors import SetupError
 
@@ -17,6 +18,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(serve)
 app.command()(check)
 app.command("eval")(evaluate)
+app.add_typer(models, name="models")
 
 
 def _show_version(asked: bool) -> None:

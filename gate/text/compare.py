@@ -2,7 +2,7 @@
 
 import math
 
-from gate.text.units import SUBUNITS, Unit
+from gate.text.units import SUBUNITS, UNITS, Unit
 from gate.text.values import Value
 from gate.text.words import stems
 
@@ -15,6 +15,8 @@ def same(claimed: Value, given: Value, approximate: bool = False) -> bool:
     """Whether `given` states `claimed`. With `approximate`, the claim says "about" and may round."""
     if claimed.per and given.per and claimed.per != given.per:
         return False
+    if claimed.kind == given.kind == "quantity" and _is_half(claimed) and _is_half(given):
+        return True
     if claimed.kind == given.kind == "quantity":
         return any(
             _same_amount(a, claimed, b, given, approximate)
@@ -56,6 +58,10 @@ def counts_the_same(claimed: Value, given: Value) -> bool:
 def is_year(value: Value) -> bool:
     """Whether a bare number reads as a year."""
     return not value.unit and value.end - value.start == 4 and any(1500 <= a <= 2100 for a in _amounts(value))
+
+
+def _is_half(value: Value) -> bool:
+    return value.readings == (50.0,) if value.unit == UNITS["%"] else value.loose and value.readings == (0.5,)
 
 
 def _amounts(value: Value) -> list[float]:

@@ -47,7 +47,7 @@ def read_number(said: str) -> tuple[tuple[float, ...], float, bool]:
     if said in _LOOSE or said in ("a", "an"):
         return (float(_LOOSE.get(said, 1)),), 0.0, True
     if said in _TIMES:
-        return (_TIMES[said],), 0.0, False
+        return (_TIMES[said],), 0.0, True
     if said[0].isalpha():
         amount = _from_words(said)
         return (amount,), _step(f"{amount:.0f}"), said in ("one", "two", "three", "zero")

@@ -40,6 +40,7 @@ _MONTH = (
     + "|".join(f"{name[:3]}(?:{name[3:]}|t?\\.?)" if name != "may" else name for name in _MONTHS)
     + ")(?![a-z])"
 )
+_SHORT_WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b)"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?(?![\w:]|[.,]\d{1,3}\b)"
 _YEAR = r"(?:1[0-9]|20|21)\d\d\b"
 _TO = r" ?(?:-|to|and|until) ?"
@@ -53,6 +54,7 @@ _VALUE = re.compile(
     rf"|(?P<date>(?:{_DAY}{_TO})?{_DAY}(?: of)? {_MONTH}(?:,? {_YEAR})?"
     rf"|{_MONTH} (?:the )?{_DAY}(?:{_TO}{_DAY}(?! {_MONTH}))?(?:,? {_YEAR})?"
     rf"|{_MONTH},? (?:of )?{_YEAR}|(?:{'|'.join(name for name in _MONTHS if name != 'may')}|(?<=in )may)\b)"
+    rf"|(?P<day_range>{_SHORT_WEEKDAY} ?(?:-|to|through) ?{_SHORT_WEEKDAY})"
     rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})s?\b"
     rf"|(?P<time>{TIME})|(?P<period>(?:q[1-4]|h[12])\b)|(?P<part_of_week>week(?:day|end))s?\b"
     r"|(?P<code>(?<!-)--[a-z][\w-]*|[a-z][a-z0-9]*(?:_[a-z0-9]+)+|v?\d+(?:\.\d+){2,}"
@@ -86,7 +88,7 @@ _TRIGGERS = (
     NUMBER_WORDS
     | {*_MONTHS, *_WEEKDAYS, *(f"{day}s" for day in _WEEKDAYS)}
     | CLOCK_WORDS
-    | word_set("weekday weekdays weekend weekends")
+    | word_set("weekday weekdays weekend weekends mon tue wed thu fri sat sun")
 )
 
 
@@ -115,6 +117,12 @@ def _read(match: re.Match[str], text: str) -> Iterator[Value]:
         yield Value("code", *span, (said.removeprefix("v") if said[1].isdigit() else said,))
     elif kind == "weekday":
         yield Value("weekday", *span, (match["weekday"],))
+    elif kind == "day_range":
+        days = [day[:3] for day in _WEEKDAYS]
+        first, last = (days.index(day[:3]) for day in re.findall(_SHORT_WEEKDAY, said))
+        between = tuple(_WEEKDAYS[day % 7] for day in range(first, first + (last - first) % 7 + 1))
+        yield from (Value("weekday", *span, (day,)) for day in (between[0], between[-1]))
+        yield Value("weekday", *span, between, loose=True)
     elif kind == "time":
         yield Value("time", *span, read_time(said))
     elif kind == "period":

@@ -1,7 +1,7 @@
 """Claims that word overlap cannot vouch for, however well they score.
 
 The overlap model is fitted on answers whose faults are mostly whole invented sentences. These faults are
-small and rare there, so it underrates them, and `fast` has no entailment model to settle them.
+small and rare there, so it underrates them. `standard` leaves most of them to the entailment model.
 """
 
 import math
@@ -22,14 +22,20 @@ def repeats_premise(reading: Reading, index: EvidenceIndex) -> bool:
     return bool(presupposed) or (reading.claim.keys <= index.query.keys and reading.span.form != "lead_in")
 
 
+# Each is narrow, since a doubt about a grounded claim costs as much as a fault that it catches gains.
 _DOUBTS: dict[str, Callable[[dict[str, float]], object]] = {
     "mostly new words": lambda f: (
-        f["absent_share"] >= 0.5 and f["absent"] >= min(3, f["words"]) and not f["bigrams"]
+        f["absent_share"] >= 0.5
+        and f["absent"] >= min(3, f["words"])
+        and not f["bigrams"]
+        and not f["about_sources"]
     ),
-    "a name that no passage has": lambda f: f["names_absent"],
-    "the same words, negated": lambda f: f["negation"] and f["best_cover"] > 0.99 and f["best_used"] >= 0.5,
-    "the same words, with an opposite": lambda f: f["opposites"] and f["best_cover"] >= 0.6,
-    "a value that belongs elsewhere": lambda f: f["misbound"] >= 0.3,
+    "nothing new but a name": lambda f: 0 < f["absent"] == f["names_absent"],
+    "the same words, negated": lambda f: f["negation"] and f["best_cover"] > 0.99 and f["best_used"] >= 0.7,
+    "the same words, with an opposite": lambda f: (
+        f["opposites"] and f["absent_nearby"] <= 1 and f["best_used"] >= 0.6
+    ),
+    "a value that belongs elsewhere": lambda f: f["misbound"] >= 0.3 and not f["absent"],
     "a yes or no that the evidence does not spell out": lambda f: (
         f["polar"] and (f["absent_nearby"] or f["negation"])
     ),
@@ -37,8 +43,17 @@ _DOUBTS: dict[str, Callable[[dict[str, float]], object]] = {
 
 
 def with_doubts(log_odds: float, reading: Reading, index: EvidenceIndex) -> float:
-    """A doubtful claim gets a support of at most 0.67. Doubtful claims keep their order among themselves."""
+    """The log-odds that `fast` uses."""
     doubted = reading.span.form != "lead_in" and any(doubt(reading.features) for doubt in _DOUBTS.values())
-    if doubted or repeats_premise(reading, index):
-        return max(log_odds, -0.7 + 0.1 / (1 + math.exp(-log_odds)))
-    return log_odds
+    return _doubtful(log_odds) if doubted else with_shared_doubts(log_odds, reading, index)
+
+
+def with_shared_doubts(log_odds: float, reading: Reading, index: EvidenceIndex) -> float:
+    """The doubts that `standard` shares: the entailment model misses these too."""
+    doubted = reading.features["roles_swapped"] or repeats_premise(reading, index)
+    return _doubtful(log_odds) if doubted else log_odds
+
+
+def _doubtful(log_odds: float) -> float:
+    """A support of at most 0.67. Doubtful claims keep their order among themselves."""
+    return max(log_odds, -0.7 + 0.1 / (1 + math.exp(-log_odds)))

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from gate.case import ClaimSpan
-from gate.text.words import AUXILIARIES, content_stems
+from gate.text.words import AUXILIARIES, content_stems, word_set
 from gate.verifier import meaning
 from gate.verifier.figures import FigureCheck, check_figures
-from gate.verifier.index import EvidenceIndex, Selection, Wording
+from gate.verifier.index import PREFIX, EvidenceIndex, Selection, Wording
 from gate.verifier.language import is_foreign, verbatim_sentence
 
 # name: how the risk may move as the feature grows (1 up, -1 down, 0 either way). Fitting enforces it.
@@ -25,7 +25,10 @@ FEATURES = {
     "duty_shift": 1, "certainty_shift": 1, "hedge_dropped": 1, "exception_dropped": 1,
     "condition_dropped": 1, "disorder": 0, "mirrored": 1, "lead_in": -1, "item": 0, "fragment": 0, "polar": 0,
     "literal": 0, "has_auxiliary": 0, "commas": 0, "has_label": 0, "has_brackets": 0,
+    "roles_swapped": 1, "query_share": 0, "length": 0, "absent_unlike": 1, "absent_tail": 1,
+    "absent_cluster": 1, "about_sources": 0,
 }  # fmt: skip
+_ABOUT_SOURCES = word_set("passage passages context question answer information i please hope")
 _NOTHING = Wording("")
 
 
@@ -104,6 +107,13 @@ def _overlap(
         "absent_share": _share(len(absent), len(content), 0),
         "absent_run": max(runs, default=0),
         "absent_from_query": len(missing & index.query.keys),
+        "absent_unlike": sum(key[:PREFIX] not in index.prefixes for key in missing),
+        "absent_tail": runs[-1] if content and content[-1] in missing else 0,
+        "absent_cluster": max(
+            sum(key in missing for key in content[n : n + 6]) for n in range(max(1, len(content) - 5))
+        ),
+        "query_share": _share(len(claim.keys & index.query.keys), len(claim.keys), 0),
+        "length": len(run),
         "absent_nearby": len(not_nearby),
         "absent_nearby_share": _share(len(not_nearby), len(keys), 0),
         "absent_phrase": sum(a in missing and b in missing for a, b in pairwise(run)),
@@ -181,6 +191,7 @@ def _meaning(
         "condition_dropped": condition,
         "disorder": disorder,
         "mirrored": mirrored,
+        "roles_swapped": meaning.swapped_roles(claim, best),
     }
 
 
@@ -192,6 +203,7 @@ def _form(span: ClaimSpan, claim: Wording) -> dict[str, float]:
         "polar": span.form == "polar",
         "literal": span.form in ("code", "row"),
         "has_auxiliary": not AUXILIARIES.isdisjoint(claim.words),
+        "about_sources": not _ABOUT_SOURCES.isdisjoint(claim.words),
         "commas": claim.text.count(", "),
         "has_label": ": " in claim.text,
         "has_brackets": "(" in claim.text,

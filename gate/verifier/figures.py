@@ -41,6 +41,8 @@ class FigureCheck:
     """The sentence with the strongest rival."""
     holders: tuple[int, ...] = ()
     """The sentences that state the claim's values."""
+    spellings: tuple[tuple[str, str], ...] = ()
+    """Each matched value as the claim writes it and as its sentence does, where they differ."""
     settled: frozenset[str] = frozenset()
     """The stems that spell matched values: "thirty" needs no other support beside "30"."""
 
@@ -99,17 +101,14 @@ def _find_conflict(
     wanted: dict[str, float],
     index: EvidenceIndex,
 ) -> FigureCheck:
-    near = _near(claim, value)
-    others = [
-        place
-        for place, given in _rivals(value, claim, index)
-        if counts_the_same(value, given) and (not near or _fit(near, _near(index.sentences[place], given)))
-    ]
+    others = [pair for pair in _rivals(value, claim, index) if counts_the_same(value, pair[1])]
     if not others or not about or "=" in claim.text:
         return check
-    place = max(others, key=lambda other: index.relevance(other, wanted))
-    own = index.sentences[place].keys
-    share = (len(about & own) + 0.5 * len(about & index.inherited(place) - own)) / len(about)
+    place = max((place for place, _ in others), key=lambda other: index.relevance(other, wanted))
+    sentence, near = index.sentences[place], _near(claim, value)
+    alike = not near or any(_fit(near, _near(sentence, given)) for other, given in others if other == place)
+    shared = len(about & sentence.keys) + 0.5 * len(about & index.inherited(place) - sentence.keys)
+    share = shared / len(about) * (1 if alike else 0.4)
     return replace(check, conflict=share, rival=place) if share > check.conflict else check
 
 
@@ -121,8 +120,14 @@ def _bind(
     wanted: dict[str, float],
     index: EvidenceIndex,
 ) -> FigureCheck:
-    home = max((place for place, _ in stated), key=lambda place: index.relevance(place, wanted))
+    home, twin = max(stated, key=lambda pair: index.relevance(pair[0], wanted))
     check = replace(check, holders=(*check.holders, home))
+    spelling = claim.text[value.start : value.end], index.sentences[home].text[twin.start : twin.end]
+    alike = (
+        value.kind == twin.kind != "link" and bool(value.unit) == bool(twin.unit) and len(twin.readings) == 1
+    )
+    if alike and content_stems(spelling[0]) != content_stems(spelling[1]):
+        check = replace(check, spellings=(*check.spellings, spelling))
     homes = {place for place, _ in stated}
     others = {place for place, given in _rivals(value, claim, index) if counts_the_same(value, given)} - homes
     if others and wanted:
@@ -190,7 +195,7 @@ def _is_conversion(value: Value, values: list[Value], index: EvidenceIndex) -> b
 def _counted_otherwise(value: Value, claim: Wording, index: EvidenceIndex) -> bool:
     """ "Two tablets" is a figure after all when a passage counts tablets."""
     counted = (given for _, given in index.values if value.noun and given.noun and given.kind == "quantity")
-    cardinal = claim.text[value.start : value.end] in ("one", "two", "three", "zero")
+    cardinal = claim.text[value.start : value.end] in ("one", "two", "three", "zero", "once", "twice")
     return (
         cardinal
         and bool(content_stems(value.noun))

@@ -13,9 +13,10 @@ from rules.assessment import LocalReading
 from rules.claim import Evidence
 
 VERBATIM_SUPPORT = 0.999
-# A figure, link or citation that the passages lack scales the support down, under any sensible threshold.
-_UNSTATED = 0.45
-_CONTRADICTED = 0.1
+# The most support for a claim with a figure, link or citation that the passages lack; and for a contradicted
+# one.
+_UNSTATED = 0.49
+_CONTRADICTED = 0.3
 # Share of a claim's other words that a rival value's sentence must hold.
 _CONFLICT = 0.5
 _MISBOUND = 0.3
@@ -51,15 +52,20 @@ def finding(reading: Reading, log_odds: float, contradicted: bool, index: Eviden
     if foreign or not index.sentences or _says_nothing_checkable(reading):
         support = 0.0
     elif contradicted:
-        support *= _CONTRADICTED
+        support = _capped(support, _CONTRADICTED)
     elif reading.span.dangling_citations or (not reading.verbatim and _unstated(reading)):
-        support *= _UNSTATED
+        support = _capped(support, _UNSTATED)
     return LocalReading(
         support=round(min(support, VERBATIM_SUPPORT), 4),
         contradicted=contradicted,
         critical=is_critical(reading.claim.text),
         foreign=foreign and bool(index.sentences),
     )
+
+
+def _capped(support: float, cap: float) -> float:
+    """Capped claims keep their order among themselves."""
+    return min(support, cap - 0.05 * (1 - support))
 
 
 def _says_nothing_checkable(reading: Reading) -> bool:

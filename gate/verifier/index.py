@@ -14,6 +14,8 @@ from gate.text.words import FUNCTION_WORDS, POINTING_BACK, spelled_out, stems, w
 # A stem found in more sentences than this nominates only the first of them, so a claim's cost is bounded.
 _MOST_NOMINEES = 300
 _SHORTLIST = 12
+# Stems that start with the same four letters are usually forms of one word.
+PREFIX = 4
 # What a word counts for in the sentence before, if this one points back to it ("It costs $9.") or not.
 _REFERRED_TO = 0.9
 _INHERITED = 0.5
@@ -34,6 +36,10 @@ class Wording:
         ]
         self.keys = frozenset(self.content)
         self.points_back = not POINTING_BACK.isdisjoint(self.words[:3])
+
+    def parallels(self, other: "Wording") -> bool:
+        """Whether it has the other's pattern but a subject of its own, like two rows of a table."""
+        return not self.points_back and len(self.keys & other.keys) >= max(2, 0.4 * len(self.keys))
 
     @cached_property
     def values(self) -> list[Value]:
@@ -69,6 +75,7 @@ class EvidenceIndex:
             self.bigrams.update(pairwise(run))
             self.trigrams.update(zip(run, run[1:], run[2:], strict=False))
         self.postings = dict(self.postings)
+        self.prefixes = {key[:PREFIX] for key in self.postings}
 
     @cached_property
     def values(self) -> list[tuple[int, Value]]:
@@ -98,9 +105,7 @@ class EvidenceIndex:
         if place == 0 or self.passage_of[place - 1] != self.passage_of[place]:
             return frozenset()
         own, before = self.sentences[place], self.sentences[place - 1]
-        # Parallel sentences, like the rows of a table, each have a subject of their own.
-        parallel = len(own.keys & before.keys) >= max(2, 0.4 * len(own.keys))
-        return frozenset() if parallel and not own.points_back else before.keys
+        return frozenset() if own.parallels(before) else before.keys
 
     def relevance(self, place: int, wanted: dict[str, float]) -> float:
         """How much of the weighted words a sentence holds."""

@@ -3,13 +3,16 @@
 import re
 from itertools import combinations
 
-from gate.text.words import FUNCTION_WORDS, content_stems, stems, words
+from gate.text.words import FUNCTION_WORDS, content_stems, stems, word_set, words
 from gate.verifier import lexicon
 from gate.verifier.index import EvidenceIndex, Wording
 
 _NAME = re.compile(r"(?<![\w'])(?:[A-Z][\w]*|[a-z]+[A-Z]\w*)")
 _LABEL = re.compile(r"^[^:]{0,60}:\s*\W?\w*|^\W*\w+|[.!?\"]\s*[A-Z]\w*")
 _CLAUSE_END = re.compile(r"[,;.]\s")
+_ACTOR = r"\b([Tt]he [A-Za-z]+|[A-Z][a-z]+)"
+_ACTORS = re.compile(rf"(?={_ACTOR} ((?:[a-z]+ ){{1,3}}?){_ACTOR})")
+_NOT_ACTIVE = word_set("and or by of in on at for with from is are was were be if when that")
 _SCOPE = 3
 
 
@@ -82,6 +85,21 @@ def disorder(claim: Wording, sentence: Wording) -> tuple[float, int]:
     mirrored = any(a > b > c for a, b, c in zip(order, order[1:], order[2:], strict=False))
     same_voice = ("by" in claim.words) == ("by" in sentence.words)
     return 2 * inversions / (len(order) * (len(order) - 1)), int(mirrored and same_voice)
+
+
+def swapped_roles(claim: Wording, sentence: Wording) -> int:
+    """Whether "the guest pays the host" became "the host owes the guest"."""
+    ours, theirs = _actor_pairs(claim), _actor_pairs(sentence)
+    return int(any((second, first) in theirs and (first, second) not in theirs for first, second in ours))
+
+
+def _actor_pairs(wording: Wording) -> set[tuple[str, str]]:
+    """Who acts on whom, where each is "the" something or a name, and one verb stands between them."""
+    pairs = set()
+    for first, between, second in _ACTORS.findall(wording.statement):
+        if len(content_stems(between)) == 1 and _NOT_ACTIVE.isdisjoint(words(between)):
+            pairs.add((stems(words(first))[-1], stems(words(second))[-1]))
+    return pairs
 
 
 def names(wording: Wording) -> frozenset[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gate.text.words import content_stems
 from gate.verifier.features import Reading
-from gate.verifier.index import EvidenceIndex
+from gate.verifier.index import PREFIX, EvidenceIndex
 from gate.verifier.language import is_foreign
 
 # Words that say what to do or what sort of answer is wanted, not what it is about.
@@ -15,7 +15,6 @@ _TASK_WORDS = frozenset(
     point long much many often far old big happen mean thing say said like detail brief short word
     """)
 )
-_PREFIX = 4
 
 
 def shares_no_subject(readings: Sequence[Reading], index: EvidenceIndex) -> bool:
@@ -24,10 +23,10 @@ def shares_no_subject(readings: Sequence[Reading], index: EvidenceIndex) -> bool
     if len(subject) < 2 or not readings or is_foreign(index.query) or any(r.foreign for r in readings):
         return False
     turns = [turn.content[-2000:] for turn in index.case.trace.history[-2:]]
-    asked = {key[:_PREFIX] for key in subject.union(*map(content_stems, turns)) - _TASK_WORDS}
+    asked = {key[:PREFIX] for key in subject.union(*map(content_stems, turns)) - _TASK_WORDS}
     for reading in readings:
         around = {place for chosen in reading.selection.chosen for place in index.neighbours(chosen)}
         said = reading.claim.keys.union(*(index.sentences[place].keys for place in around))
-        if any(key[:_PREFIX] in asked for key in said):
+        if any(key[:PREFIX] in asked for key in said):
             return False
     return True

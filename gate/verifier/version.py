@@ -4,7 +4,7 @@ import ast
 import hashlib
 from importlib.resources import files
 
-_PACKAGES = ("gate.claims", "gate.text", "gate.verifier")
+_PACKAGES = ("gate.claims", "gate.models", "gate.text", "gate.verifier")
 
 
 def source_version(*fitted: str) -> str:

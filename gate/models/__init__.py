@@ -1,0 +1,1 @@
+"""Pretrained models: fetching them, converting them and running them on a CPU."""
