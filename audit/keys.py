@@ -37,6 +37,11 @@ class Keys:
         ]
 
     @property
+    def evaluations(self) -> str:
+        """A sorted set of evaluations, scored by time."""
+        return f"{self.prefix}evaluations"
+
+    @property
     def hash_key(self) -> str:
         """The deployment's key, unless a setting gives it."""
         return f"{self.prefix}hash-key"

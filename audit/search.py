@@ -13,8 +13,8 @@ from rules.policy import Mode
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
 
 
-class Search(Frozen):
-    """Filters, which must all match, and a page."""
+class Filter(Frozen):
+    """Conditions on records, which must all match."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -32,9 +32,6 @@ class Search(Frozen):
     """At or after this time: ISO 8601, in UTC unless it has an offset."""
     until: Moment | None = None
     """Before this time."""
-    limit: int = Field(default=50, ge=1, le=500)
-    cursor: str | None = Field(default=None, pattern=r"^[0-9]{18}-[0-9a-zA-Z_-]{1,64}$")
-    """The `next_cursor` of the page before."""
 
     @property
     def index(self) -> str:
@@ -56,3 +53,11 @@ class Search(Frozen):
             None,
             *record.reasons,
         )
+
+
+class Search(Filter):
+    """Filters, which must all match, and a page."""
+
+    limit: int = Field(default=50, ge=1, le=500)
+    cursor: str | None = Field(default=None, pattern=r"^[0-9]{18}-[0-9a-zA-Z_-]{1,64}$")
+    """The `next_cursor` of the page before."""

@@ -2,12 +2,12 @@
 
 import hmac
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
@@ -15,9 +15,11 @@ from redis.backoff import NoBackoff
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import RedisError, ResponseError
 
+from audit.evaluations import MOST_EVALUATIONS, Evaluation
+from audit.feedback import MOST_FEEDBACK, Feedback
 from audit.keys import Keys, id_at, position
 from audit.record import Record, Summary
-from audit.search import Search
+from audit.search import Filter, Search
 from audit.text import Text
 from audit.view import Page, summarize
 
@@ -47,6 +49,23 @@ end
 return false
 """
 
+# A field is only ever added to a hash that exists, so it takes that hash's expiry and cannot undo an erasure.
+_ADD_FEEDBACK = """#!lua
+local record_key, text_key = KEYS[1], KEYS[2]
+local field, feedback, comment, most = unpack(ARGV)
+if redis.call('EXISTS', record_key) == 0 then return 'unknown' end
+if redis.call('HEXISTS', record_key, field) == 0 then
+  if tonumber(redis.call('HGET', record_key, 'feedback-count') or 0) >= tonumber(most) then return 'full' end
+  redis.call('HINCRBY', record_key, 'feedback-count', 1)
+  redis.call('HSET', record_key, field, feedback)
+end
+if comment == '' or redis.call('EXISTS', text_key) == 0 then return 'stored' end
+redis.call('HSET', text_key, field, comment)
+return 'with_comment'
+"""
+_FEEDBACK = "feedback:"
+Added = Literal["stored", "with_comment", "unknown", "full"]
+
 
 class StoreUnavailable(Exception):
     """Redis is away or refuses. The message is only the kind of error: Redis's own can quote a command."""
@@ -75,6 +94,14 @@ class Receipt:
 
     decision_id: str
     body_hash: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A record, with what was learnt about it later. It holds no user text."""
+
+    record: Record
+    feedback: tuple[Feedback, ...]
 
 
 def connect(url: str) -> Redis:
@@ -111,6 +138,7 @@ class Store:
         self._hash_key = hash_key
         self._embedded = embedded
         self._save = redis.register_script(_SAVE)
+        self._add_feedback = redis.register_script(_ADD_FEEDBACK)
 
     async def hasher(self) -> Callable[[str, str], str]:
         """An HMAC of a purpose and a value under the deployment's key, which is made on first use."""
@@ -188,6 +216,59 @@ class Store:
                 return Page(items=tuple(items), next_cursor=None)
         return Page(items=tuple(items), next_cursor=cursor)
 
+    async def stream(self, wanted: Filter) -> AsyncIterator[Entry]:
+        """Every match, the oldest first, holding one batch at a time. It ends under steady traffic too."""
+        index = self._keys.index(wanted.index)
+        with _reaching_redis():
+            newest = await self._redis.zrange(index, -1, -1)
+        if not newest:
+            return
+        start = f"[{position(wanted.since)}" if wanted.since else "-"
+        end = f"[{min(newest[0], position(wanted.until)) if wanted.until else newest[0]}"
+        while True:
+            with _reaching_redis():
+                places = await self._redis.zrangebylex(index, start, end, 0, _BATCH)
+                batch = self._redis.pipeline(transaction=False)
+                for place in places:
+                    batch.hgetall(self._keys.record(id_at(place)))
+                hashes = await batch.execute()
+            for fields in filter(None, hashes):
+                if wanted.matches(record := Record.model_validate_json(fields["record"])):
+                    yield Entry(record, _feedback_in(fields))
+            if len(places) < _BATCH:
+                return
+            start = f"({places[-1]}"
+
+    async def add_feedback(self, decision_id: str, feedback: Feedback, comment: str) -> Added:
+        """Once for each feedback id. The comment is dropped if the decision's text is gone."""
+        with _reaching_redis():
+            added: Added = await self._add_feedback(
+                keys=[self._keys.record(decision_id), self._keys.text(decision_id)],
+                args=[_FEEDBACK + feedback.id, feedback.model_dump_json(), comment, MOST_FEEDBACK],
+            )
+        return added
+
+    async def feedback(self, decision_id: str) -> list[tuple[Feedback, str | None]]:
+        """A decision's feedback, the oldest first, each with its comment while that is kept."""
+        with _reaching_redis():
+            found = _feedback_in(await self._redis.hgetall(self._keys.record(decision_id)))
+            fields = [_FEEDBACK + one.id for one in found]
+            comments = await self._redis.hmget(self._keys.text(decision_id), fields) if fields else []
+        return list(zip(found, comments, strict=True))
+
+    async def save_evaluations(self, evaluations: Sequence[Evaluation]) -> None:
+        """Stores all or nothing, and drops the oldest past the cap."""
+        scored = {one.model_dump_json(): one.created_at.timestamp() for one in evaluations}
+        with _reaching_redis():
+            batch = self._redis.pipeline().zadd(self._keys.evaluations, scored)
+            await batch.zremrangebyrank(self._keys.evaluations, 0, -MOST_EVALUATIONS - 1).execute()
+
+    async def evaluations(self) -> list[Evaluation]:
+        """The recorded evaluations, the oldest first."""
+        with _reaching_redis():
+            stored = await self._redis.zrange(self._keys.evaluations, 0, -1)
+        return [Evaluation.model_validate_json(one) for one in stored]
+
     async def check(self) -> None:
         """Returns if Redis would take a write now. A full or read-only server still answers PING."""
         with _reaching_redis():
@@ -213,6 +294,11 @@ def _reaching_redis() -> Iterator[None]:
         yield
     except (RedisError, OSError) as error:
         raise StoreUnavailable(type(error).__name__) from None
+
+
+def _feedback_in(fields: dict[str, str]) -> tuple[Feedback, ...]:
+    found = (Feedback.model_validate_json(one) for name, one in fields.items() if name.startswith(_FEEDBACK))
+    return tuple(sorted(found, key=lambda one: one.created_at))
 
 
 def _keyed_hash(key: bytes, purpose: str, value: str) -> str:

@@ -15,6 +15,7 @@ from rules.trace import Generator, Passage, Trace, Turn
 _MOST_ERRORS = 10
 _MOST_IGNORED = 100
 _LONGEST_NAME = 200
+_REQUEST = '{"query": "...", "answer": "...", "passages": ["..."]}'
 # Pydantic's words for these speak of Python types.
 _EXPECTED = {
     "missing": "This field is required",
@@ -29,8 +30,8 @@ _SHAPES = {
 }
 
 
-def parse_json(body: bytes, settings: Settings) -> dict[str, Any]:
-    """The request as a JSON object."""
+def parse_json(body: bytes, settings: Settings, shape: str = _REQUEST) -> dict[str, Any]:
+    """The request as a JSON object. `shape` is the example that a refusal shows."""
     if len(body) > settings.max_body_bytes:
         raise too_large(settings)
     try:
@@ -44,7 +45,6 @@ def parse_json(body: bytes, settings: Settings) -> dict[str, Any]:
         cause = str(error).replace("at line 1 column", "at column")
         raise Refusal("invalid_json", f"The request is not valid JSON: {cause}.") from None
     if not isinstance(data, dict):
-        shape = '{"query": "...", "answer": "...", "passages": ["..."]}'
         raise Refusal("invalid_request", f"The request must be one JSON object, such as {shape}.")
     _check_nesting(data, settings)
     return data

@@ -98,23 +98,33 @@ def unknown_variables() -> list[str]:
     return sorted(name for name in os.environ if name.startswith("GATE_") and name not in known)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
+    """The tables of a file. Raises SetupError when it cannot be read."""
     try:
         raw = path.read_bytes()
-        values = tomllib.loads(raw.decode(json.detect_encoding(raw)))
+        return tomllib.loads(raw.decode(json.detect_encoding(raw)))
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise SetupError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path} is not valid TOML: {error}.") from None
+
+
+def anchor_paths(values: dict[str, Any], file: Path) -> dict[str, Any]:
+    """A path setting in a file means the same from whichever folder the gate is started."""
+    paths = {key for key, field in Settings.model_fields.items() if field.annotation in (Path, Path | None)}
+    return {
+        key: str(file.parent / Path(value).expanduser()) if key in paths and isinstance(value, str) else value
+        for key, value in values.items()
+    }
+
+
+def _read(path: Path) -> dict[str, Any]:
+    values = read_toml(path)
     if unknown := [key for key in values if key not in Settings.model_fields]:
         raise SetupError("\n".join(_unknown(path, key, Settings.model_fields) for key in unknown))
-    for key, value in values.items():
-        # A path in the file means the same from whichever folder the gate is started.
-        if isinstance(value, str) and Settings.model_fields[key].annotation in (Path, Path | None):
-            values[key] = path.parent / Path(value).expanduser()
-    return values
+    return anchor_paths(values, path)
 
 
 def _describe(fault: ErrorDetails, origins: dict[str, str], path: Path) -> str:

@@ -1,8 +1,8 @@
 """Builds the parts that the settings describe."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -58,3 +58,18 @@ def build_store(settings: Settings, url: str) -> "Store":
     )
     hash_key = settings.hash_key.get_secret_value() if settings.hash_key else None
     return Store(redis, settings.redis_prefix, retention, hash_key, embedded=not settings.redis_url)
+
+
+@asynccontextmanager
+async def open_store(settings: Settings) -> AsyncIterator["Store"]:
+    """The store, for the length of a command. Its failures become SetupError."""
+    from audit.store import StoreUnavailable
+
+    with store_url(settings) as url:
+        store = build_store(settings, url)
+        try:
+            yield store
+        except StoreUnavailable as error:
+            raise SetupError(f"Redis is away or refuses ({error}). Check GATE_REDIS_URL.") from None
+        finally:
+            await store.aclose()

@@ -1,15 +1,14 @@
 """`gate eval`."""
 
 import json
-import os
 import sys
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gate.cli.options import AsJson, Config
+from gate.cli.outputs import check_outputs, write
 from gate.errors import SetupError
 
 _FILES = "Requests with `grounded`, as JSON Lines or an array; gzip too. - is standard input."
@@ -17,6 +16,7 @@ _BY = "Break the figures down by a field, such as generator.model, or by `file`.
 _CANDIDATE = 'Settings to compare, such as "name=strict threshold=0.9". Repeat it; the first is the baseline.'
 _LIMIT = "Exit 1 if the measured false-release rate is over this share (0.02 is 2%), or unknown."
 _UPPER = "Compare the upper end of the rate's 95% interval with --max-false-release."
+_RECORD = "Store the figures, so that `gate report` knows these prompt versions were evaluated."
 _AT_ONCE = "Rows at once. Default: 1, or 8 with an LLM judge, whose in-flight cap always holds."
 
 
@@ -38,16 +38,18 @@ def evaluate(
     output_price: Annotated[float | None, typer.Option(help="Of a million of its output tokens.")] = None,
     concurrency: Annotated[int | None, typer.Option(min=1, help=_AT_ONCE)] = None,
     policy: Annotated[str, typer.Option(help="The policy for rows that name none.")] = "default",
+    record: Annotated[bool, typer.Option("--record", help=_RECORD)] = False,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
-    """Measure the gate on labelled rows, or compare candidates, with no server and no record.
+    """Measure the gate on labelled rows, or compare candidates, with no server.
 
     Exits 0, or 1 if --max-false-release is not met, or 2 on bad input.
     """
     import asyncio
 
-    from gate.evaluation import terminal
+    from gate.cli.cards import inert
+    from gate.evaluation import recording, terminal
     from gate.evaluation.candidates import load_candidates
     from gate.evaluation.results import result_lines
     from gate.evaluation.runs import load_pipelines, run_all
@@ -61,7 +63,7 @@ def evaluate(
     if not sources:
         raise SetupError("Name a file of labelled rows, or try the built-in ones with --golden.")
     _check_numbers(max_false_release, upper_bound, input_price, output_price)
-    _check_outputs([path for path in (html, results) if path], [*sources, candidates, config])
+    check_outputs([path for path in (html, results) if path], [*sources, candidates, config])
     settings = load_settings(config)
     if policy not in settings.policies:
         raise SetupError(f"--policy must be one of: {', '.join(settings.policies)}.")
@@ -72,6 +74,8 @@ def evaluate(
     terminal.print_bad_rows(dataset.bad_rows)
     if not dataset.samples:
         raise SetupError("No row could be evaluated.")
+    if record:
+        recording.check_store(settings)
 
     pipelines = load_pipelines(matrix)
     with terminal.progress(len(dataset.samples) * len(matrix)) as advance:
@@ -84,11 +88,13 @@ def evaluate(
     # The files come first, so that a closed pipe cannot cost them.
     try:
         if results:
-            _write(results, result_lines(runs))
+            write(results, result_lines(runs))
         if html:
             from gate.evaluation.report import render_report
 
-            _write(html, [render_report(summary, runs)])
+            write(html, [render_report(summary, runs)])
+        if record:
+            print(inert(recording.record(settings, summary, runs)), file=sys.stderr)
     finally:
         if as_json:
             print(json.dumps(summary.model_dump(mode="json")), flush=True)
@@ -105,24 +111,3 @@ def _check_numbers(limit: float | None, upper_bound: bool, *prices: float | None
         raise SetupError("--upper-bound needs --max-false-release.")
     if prices.count(None) == 1:
         raise SetupError("Give both --input-price and --output-price, or neither.")
-
-
-def _check_outputs(outputs: Sequence[Path], inputs: Sequence[str | Path | None]) -> None:
-    """Before the run, which can be long and cost money."""
-    taken = {Path(path).resolve() for path in inputs if path}
-    for path in outputs:
-        if path.resolve() in taken:
-            raise SetupError(f"Will not write {path}: this command already reads or writes that file.")
-        taken.add(path.resolve())
-        if not path.parent.is_dir():
-            raise SetupError(f"Cannot write {path}: there is no folder {path.parent}.")
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise SetupError(f"Cannot write {path}: it is a folder, or is not writable.")
-
-
-def _write(path: Path, pieces: Iterable[str]) -> None:
-    try:
-        with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-            file.writelines(pieces)
-    except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None

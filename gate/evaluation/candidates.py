@@ -1,9 +1,7 @@
 """Candidates: named changes to the settings, each run over the same cases."""
 
 import difflib
-import json
 import shlex
-import tomllib
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +12,7 @@ from pydantic import Field, ValidationError
 from gate.errors import SetupError
 from gate.judge.settings import JudgeSettings
 from gate.pipeline import Job
-from gate.settings import Settings
+from gate.settings import Settings, anchor_paths, read_toml
 from gate.verifier.settings import VerifierSettings
 from rules.frozen import Frozen
 from rules.policy import Policy
@@ -87,21 +85,11 @@ def _from_option(option: str) -> tuple[str, Changes]:
 
 
 def _from_file(path: Path) -> list[tuple[str, Changes]]:
-    try:
-        raw = path.read_bytes()
-        tables = tomllib.loads(raw.decode(json.detect_encoding(raw)))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else f"it is not TOML in UTF-8: {error}"
-        raise SetupError(f"Cannot read {path}: {cause}.") from None
+    tables = read_toml(path)
     found = tables.pop("candidates", None)
     if tables or not found or not isinstance(found, dict) or {type(one) for one in found.values()} != {dict}:
         raise SetupError(f"{path} must hold a table for each candidate, such as [candidates.strict].")
-    for changes in found.values():
-        for key, value in changes.items():
-            is_path = key in _SETTINGS and Settings.model_fields[key].annotation in (Path, Path | None)
-            if is_path and isinstance(value, str):
-                changes[key] = str(path.parent / Path(value).expanduser())
-    return list(found.items())
+    return [(name, anchor_paths(changes, path)) for name, changes in found.items()]
 
 
 def _candidate(name: str, changes: Changes, base: Settings, prices: Changes) -> Candidate:

@@ -8,6 +8,7 @@ from litestar.di import Provide
 
 from audit.store import StoreUnavailable
 from gate.http.decisions import DecisionsController
+from gate.http.feedback import FeedbackController
 from gate.http.gating import GatingController
 from gate.http.loopback import only_this_machine
 from gate.http.openapi import openapi_config
@@ -38,7 +39,7 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
             log.error("store_unavailable", error=str(error), message=message)
 
     return Litestar(
-        route_handlers=[GatingController, DecisionsController, OperationsController],
+        route_handlers=[GatingController, DecisionsController, FeedbackController, OperationsController],
         dependencies={"service": Provide(provide_service)},
         guards=[only_this_machine],
         exception_handlers={Exception: partial(answer_error, service.metrics)},

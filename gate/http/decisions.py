@@ -14,7 +14,7 @@ from gate.intake import invalid_fields
 from gate.refusal import FieldError, Refusal
 from gate.service import Service
 
-_UNKNOWN = "There is no decision with this id. It may have expired."
+UNKNOWN_DECISION = "There is no decision with this id. It may have expired."
 
 
 class DecisionsController(Controller):
@@ -40,14 +40,14 @@ class DecisionsController(Controller):
         """The decision, with its request and other text while those are kept."""
         found = await service.store.read(id)
         if found is None:
-            raise Refusal("not_found", _UNKNOWN)
+            raise Refusal("not_found", UNKNOWN_DECISION)
         return present(*found)
 
     @delete("/{id:str}/text", operation_id="erase_text", summary="Erase a decision's text")
     async def erase(self, id: FromPath[str], service: NamedDependency[Service]) -> None:
         """Deletes all that can hold users' words. The record stays. Repeating it is harmless."""
         if not await service.store.erase_text(id):
-            raise Refusal("not_found", _UNKNOWN)
+            raise Refusal("not_found", UNKNOWN_DECISION)
 
 
 def _parameter_error(fault: ErrorDetails) -> FieldError:

@@ -16,17 +16,20 @@ from pydantic.json_schema import models_json_schema
 from audit.search import Search
 from audit.view import Page, StoredDecision
 from gate.http import examples
+from gate.http.feedback import FeedbackList, NewFeedback
 from gate.http.problems import MEDIA_TYPE, Problem
 from rules.decision import Decision
 from rules.trace import Trace
 
 _REF = "#/components/schemas/{model}"
-_MODELS = (Trace, Decision, StoredDecision, Page, Problem)
+_MODELS = (Trace, Decision, StoredDecision, Page, NewFeedback, FeedbackList, Problem)
 _ERRORS = {
     "gate": (400, 403, 409, 413, 503),
     "list_decisions": (400, 403, 503),
     "read_decision": (403, 404, 503),
     "erase_text": (403, 404, 503),
+    "add_feedback": (400, 403, 404, 413, 503),
+    "list_feedback": (403, 404, 503),
     "metrics": (403,),
     "readyz": (503,),
 }
@@ -68,6 +71,10 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
     operations["gate"]["requestBody"] = {
         "required": True,
         "content": {"application/json": {"schema": _ref("Trace"), "example": examples.REQUEST}},
+    }
+    operations["add_feedback"]["requestBody"] = {
+        "required": True,
+        "content": {"application/json": {"schema": _ref("NewFeedback"), "example": {"signal": "helpful"}}},
     }
     operations["list_decisions"]["parameters"] = [
         {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}

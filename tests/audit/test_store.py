@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from audit.record import Record
-from audit.search import Search
+from audit.search import Filter, Search
 from audit.store import MOST_SCANNED, Attempt, Receipt, Retention, Store, connect
 from audit.text import Text
 from audit.view import present
@@ -129,3 +129,23 @@ def test_replicas_agree_on_the_generated_key_and_a_setting_replaces_it(open_stor
     stores = (open_store(), open_store(), open_store(hash_key="a key from the settings"))
     one, two, own = (run(store.hasher())("query", "why?") for store in stores)
     assert one == two != own
+
+
+def test_a_stream_gives_each_match_once_oldest_first_and_ends_though_writes_go_on(
+    open_store, run, redis_server, prefix
+):
+    store = open_store()
+    for number in range(450):
+        run(store.save(record(f"r{number}", NOON + timedelta(seconds=number)), TEXT))
+    redis_server.client.delete(f"{prefix}record:r7")
+
+    async def names(**wanted):
+        found = []
+        async for entry in store.stream(Filter(**wanted)):
+            found.append(entry.record.id)
+            await store.save(record(f"late{len(found)}", NOON + timedelta(hours=1)), TEXT)
+        return found
+
+    assert run(names()) == [f"r{number}" for number in range(450) if number != 7]
+    assert run(names(since=NOON + timedelta(seconds=2), until=NOON + timedelta(seconds=4))) == ["r2", "r3"]
+    assert run(names(policy="no-such")) == []
