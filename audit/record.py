@@ -13,6 +13,8 @@ from pydantic import AwareDatetime
 from rules.assessment import Assessment, Outcome
 from rules.claim import Claim, Verdict
 from rules.decision import Decision, JudgeInfo, PolicyInfo
+from rules.diagnosis.signals import Forensics
+from rules.diagnosis.vocabulary import Diagnosis, Symptom
 from rules.frozen import Frozen
 from rules.trace import Generator, Trace
 
@@ -59,9 +61,20 @@ class Summary(Frozen):
     latency_ms: float
     sampled: bool
     """Whether it is in the random audit sample."""
+    rule_id: str | None = None
+    """The root-cause rule that matched. Null if the decision was stored without a diagnosis."""
 
 
-class Record(Summary):
+class DiagnosedSummary(Summary):
+    """A summary with its diagnosis, which is made of numbers and fixed wording."""
+
+    recommendation: str | None = None
+    diagnosis: Diagnosis | None = None
+    symptoms: tuple[Symptom, ...] = ()
+    forensics: Forensics | None = None
+
+
+class Record(DiagnosedSummary):
     """All that outlives the text of a decision."""
 
     format: Literal[1] = 1
@@ -105,6 +118,11 @@ def build_record(
         latency_ms=decision.latency_ms,
         sampled=draw < sample_rate,
         claims=tuple(_without_words(claim, places) for claim in decision.claims),
+        rule_id=decision.rule_id,
+        recommendation=decision.recommendation,
+        diagnosis=decision.diagnosis,
+        symptoms=decision.symptoms,
+        forensics=decision.forensics,
         assessment=assessment,
         draw=draw,
         sample_rate=sample_rate,

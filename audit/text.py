@@ -6,6 +6,10 @@ from audit.record import Record, RecordedClaim
 from rules import explain
 from rules.claim import Claim, Evidence
 from rules.decision import Decision
+from rules.diagnosis import diagnose
+from rules.diagnosis.packs import PACKS
+from rules.diagnosis.signals import unmeasured
+from rules.diagnosis.vocabulary import Standing
 from rules.frozen import Frozen
 from rules.trace import Trace
 
@@ -49,7 +53,11 @@ def reword(record: Record, trace: Trace, fallback: str, ignored_fields: tuple[st
 def restore(record: Record, text: Text) -> Decision:
     """The decision as its caller got it."""
     claims = tuple(_with_words(claim, text.request) for claim in record.claims)
-    return Decision.model_validate({**dict(record), **dict(text), "claims": claims})
+    fields = {**dict(record), **dict(text), "claims": claims}
+    if record.forensics is None:
+        signals = unmeasured("the decision was stored without signals")
+        fields |= dict(diagnose(signals, Standing.of(record), PACKS["recommended"]), forensics=signals)
+    return Decision.model_validate(fields)
 
 
 def _with_words(claim: RecordedClaim, trace: Trace) -> Claim:

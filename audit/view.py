@@ -1,6 +1,6 @@
 """Stored decisions as readers see them."""
 
-from audit.record import ClaimFinding, Record, Summary
+from audit.record import ClaimFinding, DiagnosedSummary, Record, Summary
 from audit.text import Text, restore
 from rules.claim import Evidence
 from rules.frozen import Frozen
@@ -14,7 +14,7 @@ class StoredClaim(ClaimFinding):
     evidence: tuple[Evidence, ...] | None = None
 
 
-class StoredDecision(Summary):
+class StoredDecision(DiagnosedSummary):
     """A decision read back. Every field that holds words is null once the text is gone."""
 
     text_available: bool

@@ -9,6 +9,8 @@ from rules import explain
 from rules.assessment import Assessment, ClaimAssessment
 from rules.claim import Claim
 from rules.decision import Decision, JudgeInfo, PolicyInfo
+from rules.diagnosis.signals import Forensics
+from rules.diagnosis.vocabulary import Diagnosed
 from rules.release import Ruling
 from rules.trace import Trace
 
@@ -47,9 +49,11 @@ def compose(
     decision_id: str,
     trace: Trace,
     case: Case | None,
-    local: LocalReview | None,
+    claims: tuple[Claim, ...],
     review: JudgeReview | None,
     ruling: Ruling,
+    signals: Forensics,
+    diagnosed: Diagnosed,
     verifier_name: str,
     policy: PolicyInfo,
     fallback: str,
@@ -58,7 +62,6 @@ def compose(
 ) -> Decision:
     """The decision that the caller gets."""
     valid = review if review and review.opinion else None
-    claims = _claims(case, local, valid, ruling) if case else ()
     counts = Counter(claim.verdict for claim in claims)
     deliver = ruling.decision == "release" or policy.mode == "shadow"
     # The judge's words explain its own decision. Where code overruled it, they would mislead.
@@ -81,6 +84,8 @@ def compose(
         gaps=(*gaps, *explain.citation_gaps(dangling)),
         rationale=(agreed.rationale if agreed else "") or explain.rationale(ruling.reasons),
         recommended_action=(agreed.recommended_action if agreed else "") or explain.next_step(ruling.reasons),
+        **dict(diagnosed),
+        forensics=signals,
         judge=_judge_info(review, ruling, verifier_name),
         policy=policy,
         ignored_fields=ignored_fields,
@@ -88,9 +93,11 @@ def compose(
     )
 
 
-def _claims(
-    case: Case, local: LocalReview | None, review: JudgeReview | None, ruling: Ruling
+def judged_claims(
+    case: Case | None, local: LocalReview | None, review: JudgeReview | None, ruling: Ruling
 ) -> tuple[Claim, ...]:
+    """Each claim with its verdict and evidence."""
+    review = review if review and review.opinion else None
     supports = dict(enumerate(reading.support for reading in (local.readings if local else ())))
     evidence = dict(enumerate(review.evidence if review else local.evidence if local else ()))
     return tuple(
@@ -104,7 +111,7 @@ def _claims(
             critical=ruling.critical[index],
             evidence=evidence.get(index, ()),
         )
-        for index, span in enumerate(case.claims)
+        for index, span in enumerate(case.claims if case else ())
     )
 
 

@@ -11,10 +11,12 @@ from gate.pipeline import Result
 from gate.refusal import Code
 from rules.assessment import JudgeFailure, Outcome
 from rules.decision import Decision
+from rules.diagnosis.table import RULES
+from rules.diagnosis.vocabulary import SymptomId
 from rules.policy import Policy
 from rules.release import REASONS
 
-_STAGES = ("claims", "verify", "judge", "record", "total")
+_STAGES = ("claims", "verify", "judge", "embed", "forensics", "record", "total")
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2.5, 5, 10, 30)
 
 
@@ -26,6 +28,8 @@ class Metrics:
         self._registry = CollectorRegistry()
         self._decisions = self._counter("decisions", "Decisions stored.", "decision", "mode", "policy")
         self._reasons = self._counter("reasons", "Reasons of stored decisions.", "reason", "mode", "policy")
+        self._causes = self._counter("causes", "Root-cause rules of stored decisions.", "rule_id")
+        self._symptoms = self._counter("symptoms", "Symptoms of stored decisions.", "symptom")
         self._refusals = self._counter("request_errors", "Requests answered with a problem document.", "code")
         self._replays = self._counter("idempotent_replays", "Retries that were given an earlier decision.")
         self._outcomes = self._counter("judge_outcomes", "LLM judge reviews, by how they ended.", "outcome")
@@ -46,6 +50,8 @@ class Metrics:
             for reason in REASONS:
                 self._reasons.labels(reason, policy.mode, name)
         for metric, values in (
+            (self._causes, tuple(RULES)),
+            (self._symptoms, get_args(SymptomId)),
             (self._refusals, get_args(Code)),
             (self._outcomes, ("ok", *get_args(JudgeFailure))),
             (self._tokens, ("input", "output")),
@@ -69,6 +75,9 @@ class Metrics:
         """A decision that was stored."""
         policy = decision.policy
         self._decisions.labels(decision.decision, policy.mode, policy.name).inc()
+        self._causes.labels(decision.rule_id).inc()
+        for symptom in decision.symptoms:
+            self._symptoms.labels(symptom.id).inc()
         for reason in decision.reasons:
             self._reasons.labels(reason, policy.mode, policy.name).inc()
 

@@ -1,4 +1,4 @@
-"""The pipeline: split, check side by side, apply the policy. `gate.service` records the result."""
+"""The pipeline: split, check side by side, apply the policy, diagnose. `gate.service` records the result."""
 
 import asyncio
 import os
@@ -14,11 +14,18 @@ import structlog
 
 from gate.case import Case
 from gate.claims import build_case
-from gate.compose import assess, compose
+from gate.compose import assess, compose, judged_claims
+from gate.forensics.embedder import FAILED, NO_MODEL, Embedded, Embedder
+from gate.forensics.measure import measure
 from gate.judge.protocol import Judge, JudgeReview
 from gate.verifier.protocol import LocalReview, Verifier
 from rules.assessment import Assessment
+from rules.claim import Claim
 from rules.decision import Decision, JudgeInfo, PolicyInfo
+from rules.diagnosis import diagnose
+from rules.diagnosis.packs import PACKS, Pack
+from rules.diagnosis.signals import Forensics, unmeasured
+from rules.diagnosis.vocabulary import Standing
 from rules.fingerprint import fingerprint
 from rules.policy import Policy
 from rules.release import apply_policy, effective_risk
@@ -26,6 +33,9 @@ from rules.trace import Trace
 
 T = TypeVar("T")
 log = structlog.get_logger()
+
+# Up to this much text is measured sooner than a thread could be handed it.
+_INLINE_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,10 @@ class Job:
     ignored_fields: tuple[str, ...] = ()
     id: str | None = None
     """The decision's id, when it was promised beforehand."""
+    pack: Pack | None = None
+    """In place of the pipeline's."""
+    patient: bool = False
+    """The diagnosis is what was asked for, so embeddings are waited for until the deadline."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +73,16 @@ def new_id() -> str:
 class Pipeline:
     """Decides answers. HTTP and the CLI share it."""
 
-    def __init__(self, verifier: Verifier, judge: Judge | None, deadline: float) -> None:
+    def __init__(
+        self,
+        verifier: Verifier,
+        judge: Judge | None,
+        deadline: float,
+        embedder: Embedder | None = None,
+        pack: Pack = PACKS["recommended"],
+    ) -> None:
+        self.embedder = embedder
+        self.pack = pack
         self.verifier = verifier
         self.judge = judge
         self.deadline = deadline
@@ -72,17 +95,27 @@ class Pipeline:
         trace = job.trace
 
         case = await stages.run("claims", self._off_loop(build_case, trace))
-        local, review = await asyncio.gather(self._verify(case, stages), self._ask_judge(case, job, stages))
+        local, review, vectors = await asyncio.gather(
+            self._verify(case, stages), self._ask_judge(case, job, stages), self._embed(case, job, stages)
+        )
         found = assess(trace, case, local, review)
         ruling = apply_policy(found, job.policy)
+        claims = judged_claims(case, local, review, ruling)
+
+        failed = sum(claim.verdict not in ("supported", "no_claim") for claim in claims)
+        standing = Standing(ruling.decision, ruling.reasons, failed)
+        measured = await stages.run("forensics", self._measure(case, claims, standing, found, vectors))
+        signals = measured or unmeasured("an error or the request's deadline stopped the measuring")
 
         decision = compose(
             decision_id=job.id or new_id(),
             trace=trace,
             case=case,
-            local=local,
+            claims=claims,
             review=review,
             ruling=ruling,
+            signals=signals,
+            diagnosed=diagnose(signals, standing, job.pack or self.pack),
             verifier_name=self.verifier.name,
             policy=self._policy_info(job),
             fallback=job.policy.fallback,
@@ -100,6 +133,8 @@ class Pipeline:
     async def aclose(self) -> None:
         """Stops the threads and closes the judge's connections."""
         self._threads.shutdown(wait=False, cancel_futures=True)
+        if self.embedder:
+            self.embedder.close()
         if self.judge:
             await self.judge.aclose()
 
@@ -120,6 +155,28 @@ class Pipeline:
             kind="llm", model=self.judge.model, error="stopped: an error or the request's deadline"
         )
         return review or JudgeReview(stopped, failure="invalid")
+
+    async def _embed(self, case: Case | None, job: Job, stages: "_Stages") -> Embedded | str:
+        if self.embedder is None or case is None:
+            return NO_MODEL
+        # The rest of the time is kept for the signals that need no vectors.
+        stop = stages.deadline - 0.1 * self.deadline
+        return await stages.run("embed", self.embedder.embed_case(case, stop, job.patient)) or FAILED
+
+    async def _measure(
+        self,
+        case: Case | None,
+        claims: tuple[Claim, ...],
+        standing: Standing,
+        found: Assessment,
+        vectors: Embedded | str,
+    ) -> Forensics | None:
+        if case is None:
+            return None
+        size = len(case.trace.answer) + sum(len(passage.text) for passage in case.trace.passages)
+        if size <= _INLINE_CHARACTERS:
+            return measure(case, claims, standing, found, vectors)
+        return await self._off_loop(measure, case, claims, standing, found, vectors)
 
     def _policy_info(self, job: Job) -> PolicyInfo:
         scorer = self.scorer_version(job.policy)

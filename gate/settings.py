@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from gate.errors import SetupError
+from gate.forensics.settings import ForensicsSettings
 from gate.judge.settings import JudgeSettings
 from gate.verifier.settings import VerifierSettings
 from rules.policy import BUILT_IN_POLICIES, Policy
@@ -22,7 +23,7 @@ from rules.policy import BUILT_IN_POLICIES, Policy
 PolicyName = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 
 
-class Settings(BaseSettings, JudgeSettings, VerifierSettings):
+class Settings(BaseSettings, ForensicsSettings, JudgeSettings, VerifierSettings):
     """Every setting. Each field is a key of `gate.toml` and a `GATE_*` variable."""
 
     model_config = SettingsConfigDict(

@@ -7,18 +7,23 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from gate.errors import SetupError
+from gate.forensics.embedder import load_embedder
 from gate.judge import load_judge
 from gate.pipeline import Pipeline
 from gate.settings import Settings
 from gate.verifier import load_verifier
+from rules.diagnosis.packs import load_pack
 
 if TYPE_CHECKING:
     from audit.store import Store
 
 
 def build_pipeline(settings: Settings) -> Pipeline:
-    """The pipeline, with its verifier and judge loaded."""
-    return Pipeline(load_verifier(settings), load_judge(settings), settings.deadline)
+    """The pipeline, with its models and judge loaded."""
+    pack = load_pack(settings.pack, settings.min_score)
+    return Pipeline(
+        load_verifier(settings), load_judge(settings), settings.deadline, load_embedder(settings), pack
+    )
 
 
 @contextmanager

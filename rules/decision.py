@@ -4,6 +4,8 @@ from typing import Literal
 
 from rules.assessment import Outcome
 from rules.claim import Claim
+from rules.diagnosis.signals import Forensics
+from rules.diagnosis.vocabulary import Diagnosis, Symptom
 from rules.frozen import Frozen
 from rules.policy import Mode
 from rules.trace import RiskLevel
@@ -68,6 +70,13 @@ class Decision(Frozen):
     rationale: str
     recommended_action: str
     """The next step for this answer."""
+    rule_id: str
+    """The root-cause rule that matched, from a set that may grow."""
+    recommendation: str
+    """One sentence on what to fix in the pipeline."""
+    diagnosis: Diagnosis
+    symptoms: tuple[Symptom, ...]
+    forensics: Forensics
     judge: JudgeInfo
     policy: PolicyInfo
     ignored_fields: tuple[str, ...] = ()

@@ -52,3 +52,19 @@ ENTAILMENT = Model(
     ("config.json", "tokenizer.json", "model.safetensors"),
     _prepare_entailment,
 )
+
+
+_EMBEDDING_FILES = {"tokenizer.json": "tokenizer.json", "onnx/model_quantized.onnx": "model.onnx"}
+
+
+def _prepare_embedding(source: Path, target: Path) -> None:
+    for theirs, ours in _EMBEDDING_FILES.items():
+        shutil.copyfile(source / theirs, target / ours)
+
+
+EMBEDDING = Model(
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    tuple(_EMBEDDING_FILES),
+    _prepare_embedding,
+)

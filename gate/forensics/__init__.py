@@ -1,0 +1,1 @@
+"""Measures a trace: the signals that `rules.diagnosis` reads."""

@@ -1,0 +1,100 @@
+"""The conditions of the rules and findings, as packs of thresholds."""
+
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from rules.diagnosis.vocabulary import PackName
+
+_COMPARE = {">": operator.gt, "<": operator.lt, "<=": operator.le, "==": operator.eq}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test of one signal, or of one fact about the outcome."""
+
+    name: str
+    relation: Literal[">", "<", "<=", "=="]
+    value: float | str
+    basis: str = ""
+    """What was measured to choose the value. Empty for a starting value."""
+
+    def holds(self, facts: Mapping[str, object]) -> bool:
+        """Null matches nothing, and NaN fails every comparison."""
+        found = facts[self.name]
+        return found is not None and bool(_COMPARE[self.relation](found, self.value))
+
+
+Branch = tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Pack:
+    """A rule matches when every condition of one of its branches holds."""
+
+    name: PackName
+    branches: Mapping[str, tuple[Branch, ...]] = field(repr=False)
+    min_score: float = 0.72
+    most_context_usage: float = 0.9
+    most_passages: int = 10
+    duplicate_overlap: float = 0.8
+    longest_passage: int = 1200
+
+
+_C = Condition
+_FLAT, _DECISIVE = _C("score_entropy", ">", 1.5), _C("score_gap", ">", 0.2)
+_UNFAITHFUL = _C("faithfulness_score", "<", 0.6)
+
+_REFERENCE: dict[str, tuple[Branch, ...]] = {
+    "R00": ((_C("checked", "==", False),),),
+    "R08": ((_C("mismatch_type", "==", "query_mismatch"),),),
+    "R09": ((_C("mismatch_type", "==", "coverage_gap"),),),
+    "R01": ((_FLAT, _UNFAITHFUL), (_FLAT, _C("chunk_spread", ">", 0.3))),
+    "R02": ((_DECISIVE, _C("unattributed_fraction", ">", 0.25)),),
+    "R03": (
+        (_DECISIVE, _C("faithfulness_score", "<", 0.5), _C("unattributed_fraction", "<=", 0.25)),
+        (_DECISIVE, _C("query_isolation", ">", 1.2), _UNFAITHFUL),
+    ),
+    "R04": ((_C("decay_rate", "<", 0.1), _C("overconfident_fraction", ">", 0.2)),),
+    "R05": ((_C("tail_mass", ">", 0.4), _C("weak_match_fraction", ">", 0.5)),),
+    "R06": (
+        (
+            _C("score_gap", ">", 0.15),
+            _C("faithfulness_score", ">", 0.75),
+            _C("underconfident_fraction", ">", 0.2),
+        ),
+    ),
+    "R10": ((_C("failed_claims", ">", 0),),),
+    "R11": ((_C("withheld", "==", True),),),
+    "R07": ((),),
+}
+
+
+def _calibrated(noise: Condition, hedged: Condition) -> dict[str, tuple[Branch, ...]]:
+    """Shares and cosines take the place of entropy and tail mass, which mostly measure k."""
+    weak = _C("best_relevance", "<", 0.45)
+    return _REFERENCE | {
+        "R01": ((noise, _UNFAITHFUL, _C("score_gap", "<=", 0.2)),),
+        "R02": ((_C("cut_evidence_fraction", ">", 0),),),
+        "R03": ((_C("mismatch_type", "==", "ambiguous"),),),
+        "R04": ((weak, _C("decay_rate", "<", 0.1), _C("overconfident_fraction", ">", 0.2)),),
+        "R05": ((noise,),),
+        "R06": ((hedged,),),
+    }
+
+
+PACKS: dict[PackName, Pack] = {
+    "recommended": Pack(
+        "recommended", _calibrated(_C("noise_fraction", ">", 0.5), _C("underconfident_fraction", ">", 0.34))
+    ),
+    "strict": Pack(
+        "strict", _calibrated(_C("noise_fraction", ">", 0.3), _C("underconfident_fraction", ">", 0.2))
+    ),
+    "reference": Pack("reference", _REFERENCE),
+}
+
+
+def load_pack(name: PackName, min_score: float | None = None) -> Pack:
+    """The named pack, with the operator's own `min_score` if there is one."""
+    return PACKS[name] if min_score is None else replace(PACKS[name], min_score=min_score)
