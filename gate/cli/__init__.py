@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from gate.cli.check import check
+from gate.cli.diagnose import diagnose
 from gate.cli.eval import evaluate
 from gate.cli.models import models
+from gate.cli.report import report
 from gate.cli.serve import serve
 from gate.errors import SetupError
 
@@ -17,7 +19,9 @@ from gate.errors import SetupError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
 app.command()(check)
+app.command()(diagnose)
 app.command("eval")(evaluate)
+app.command()(report)
 app.add_typer(models, name="models")
 
 

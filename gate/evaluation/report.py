@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from audit.rates import reliability, risk_coverage
 from gate.charts import Axis, Mark, Series, share_axis, xy_chart
 from gate.evaluation import tables
+from gate.evaluation.pages import page_templates
 from gate.evaluation.runs import Run, Trial, labels
 from gate.evaluation.summary import RunSummary, Summary, is_right
 
@@ -30,30 +30,26 @@ class Mistakes:
 
 def render_report(summary: Summary, runs: Sequence[Run]) -> str:
     """The whole page."""
-    pages = Environment(
-        loader=PackageLoader("gate.evaluation"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"percent": tables.percent, "decimal": tables.decimal, "interval": tables.interval}
     labelled = any(run.labelled for run in summary.candidates)
     cases = _cases(runs) if len(runs) > 1 else []
-    return pages.get_template("report.html").render(
-        summary=summary,
-        cautions=list(tables.cautions(summary)),
-        verdict=tables.verdict,
-        is_right=is_right,
-        measures=tables.measures_table(summary),
-        reasons=tables.reasons_table(summary),
-        groups=list(tables.group_tables(summary)),
-        risk_chart=_risk_chart(runs, summary.candidates) if labelled else None,
-        reliability_chart=_reliability_chart(runs) if labelled else None,
-        mistakes=[(run.name, _mistakes(run)) for run in runs] if labelled else [],
-        cases=cases[:_MOST_CASES],
-        case_count=len(cases),
-        bad_rows=summary.bad_rows[:_MOST_BAD_ROWS],
+    return (
+        page_templates()
+        .get_template("report.html")
+        .render(
+            summary=summary,
+            cautions=list(tables.cautions(summary)),
+            verdict=tables.verdict,
+            is_right=is_right,
+            measures=tables.measures_table(summary),
+            reasons=tables.reasons_table(summary),
+            groups=list(tables.group_tables(summary)),
+            risk_chart=_risk_chart(runs, summary.candidates) if labelled else None,
+            reliability_chart=_reliability_chart(runs) if labelled else None,
+            mistakes=[(run.name, _mistakes(run)) for run in runs] if labelled else [],
+            cases=cases[:_MOST_CASES],
+            case_count=len(cases),
+            bad_rows=summary.bad_rows[:_MOST_BAD_ROWS],
+        )
     )
 
 

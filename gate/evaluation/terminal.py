@@ -52,18 +52,28 @@ def print_bad_rows(rows: Sequence[BadRow]) -> None:
 
 def print_summary(summary: Summary) -> None:
     """The measures, the groups and the flips."""
-    console = get_console() if sys.stdout.isatty() else Console(width=_PIPE_WIDTH)
+    console = output_console()
     for table in (measures_table(summary), *group_tables(summary), *_flip_tables(summary)):
-        console.print(Text(inert(table.title), "bold"))
-        shown = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for number, name in enumerate(table.head):
-            # On a narrow terminal the figures wrap at their spaces, so that short names stay whole.
-            whole = number == 0 and all(len(row[0]) <= _SHORT_NAME for row in table.rows)
-            side: JustifyMethod = "left" if number < table.labels else "right"
-            shown.add_column(Text(inert(name)), justify=side, overflow="fold", no_wrap=whole)
-        for row in table.rows:
-            shown.add_row(*(Text(inert(cell)) for cell in row))
-        console.print(shown, "")
+        print_table(console, table)
+
+
+def output_console() -> Console:
+    """Standard output. A pipe gets long lines."""
+    return get_console() if sys.stdout.isatty() else Console(width=_PIPE_WIDTH)
+
+
+def print_table(console: Console, table: Table) -> None:
+    """Under its title."""
+    console.print(Text(inert(table.title), "bold"))
+    shown = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for number, name in enumerate(table.head):
+        # On a narrow terminal the figures wrap at their spaces, so that short names stay whole.
+        whole = number == 0 and all(len(row[0]) <= _SHORT_NAME for row in table.rows)
+        side: JustifyMethod = "left" if number < table.labels else "right"
+        shown.add_column(Text(inert(name)), justify=side, overflow="fold", no_wrap=whole)
+    for row in table.rows:
+        shown.add_row(*(Text(inert(cell)) for cell in row))
+    console.print(shown, "")
 
 
 def print_findings(summary: Summary) -> None:

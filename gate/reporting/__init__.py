@@ -1,0 +1,1 @@
+"""`gate report`: measures across traffic."""

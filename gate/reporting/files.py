@@ -1,0 +1,95 @@
+"""A report on a file of requests, which are decided here, or of decisions already made."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache, partial
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from audit.evaluations import Evaluation
+from audit.search import Moment
+from gate.errors import SetupError
+from gate.intake import build_job, invalid_fields, parse_json
+from gate.pipeline import Pipeline
+from gate.refusal import FieldError, Refusal
+from gate.reporting.digest import Digest, digest_decision, digest_result
+from gate.reporting.model import Report
+from gate.reporting.scope import Scope
+from gate.reporting.traffic import Traffic
+from gate.rows import read_rows
+from gate.settings import Settings
+from gate.wiring import build_pipeline, open_store
+
+_MOMENT: TypeAdapter[datetime | None] = TypeAdapter(Moment | None)
+# A decision quotes its answer twice and its evidence once, and `gate check` escapes all but ASCII.
+_DECISION_GROWTH = 8
+
+
+async def report_on_file(
+    source: str, settings: Settings, scope: Scope, complain: Callable[[str], None]
+) -> Report:
+    """Streams the rows, and records nothing. Each bad row is passed to `complain` and left out."""
+    traffic = Traffic("standard input" if source == "-" else source, scope)
+    roomy = settings.model_copy(update={"max_body_bytes": settings.max_body_bytes * _DECISION_GROWTH})
+    # A file of decisions loads no model.
+    pipeline = cache(partial(build_pipeline, settings))
+    rows = 0
+    try:
+        for row in read_rows(source, roomy.max_body_bytes):
+            rows += 1
+            try:
+                data = parse_json(row.body, roomy)
+                if "answer" not in data and "decision" in data:
+                    traffic.add(_from_decision(data))
+                else:
+                    traffic.add(await _from_request(parse_json(row.body, settings), settings, pipeline))
+            except Refusal as refusal:
+                traffic.bad_rows += 1
+                complain(f"{row.place}: {refusal.detail}")
+    finally:
+        if pipeline.cache_info().currsize:
+            await pipeline().aclose()
+    if rows == traffic.bad_rows:
+        raise SetupError("The input holds no usable requests or decisions.")
+    return traffic.report(await _evaluations(settings, traffic))
+
+
+def _from_decision(data: dict[str, Any]) -> Digest:
+    try:
+        return digest_decision(data, _time_of(data))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        detail = (
+            f"{fault['msg']}. A row with `decision` and no `answer` is read as `gate check --json` prints it."
+        )
+        raise invalid_fields([FieldError(field=str(fault["loc"][0]), detail=detail)]) from None
+
+
+async def _from_request(data: dict[str, Any], settings: Settings, pipeline: Callable[[], Pipeline]) -> Digest:
+    at, job = _time_of(data), build_job(data, settings)
+    return digest_result(await pipeline().run(job), at)
+
+
+def _time_of(data: dict[str, Any]) -> datetime | None:
+    try:
+        moment = _MOMENT.validate_python(data.get("created_at") or None)
+        return moment.astimezone(UTC) if moment else None
+    except (ValidationError, OverflowError):
+        raise invalid_fields([FieldError(field="created_at", detail="Expected an ISO 8601 time.")]) from None
+
+
+async def _evaluations(settings: Settings, traffic: Traffic) -> list[Evaluation] | None:
+    if not traffic.versioned_policies() or not (settings.redis_url or _has_embedded_store(settings)):
+        return []
+    try:
+        async with open_store(settings) as store:
+            return await store.evaluations()
+    except SetupError as error:
+        traffic.warnings.append(f"Which prompt versions were evaluated is unknown. {error}")
+        return None
+
+
+def _has_embedded_store(settings: Settings) -> bool:
+    """Whether one was ever started. A report on a file is no reason to make one."""
+    return (settings.data_dir / "store").is_dir()
