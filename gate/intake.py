@@ -65,6 +65,14 @@ def build_job(data: dict[str, Any], settings: Settings, default_policy: str = "d
     return Job(trace, name, settings.policies[name], ignored[:_MOST_IGNORED])
 
 
+def build_analysis_job(data: dict[str, Any], settings: Settings, default_policy: str = "default") -> Job:
+    """As `build_job`, but retrieval can be diagnosed before there is an answer."""
+    if "answer" not in data and "passages" not in data:
+        detail = f"This field is required when there is no `answer`. It is {_SHAPES['passages']}."
+        raise invalid_fields([FieldError(field="passages", detail=detail)])
+    return build_job({"answer": ""} | data, settings, default_policy)
+
+
 def too_large(settings: Settings) -> Refusal:
     """The refusal of a body past its limit."""
     return Refusal(

@@ -10,6 +10,7 @@ from typing import Any
 from audit.record import build_record
 from audit.store import Attempt, Receipt, Store
 from audit.text import build_text, restore, reword
+from gate.analysis.analyst import Analyst
 from gate.logs import log_decision
 from gate.metrics import Metrics
 from gate.pipeline import Job, Pipeline, Result
@@ -26,6 +27,7 @@ class Service:
 
     settings: Settings
     pipeline: Pipeline
+    analyst: Analyst
     store: Store
     metrics: Metrics
 
@@ -40,7 +42,7 @@ class Service:
         started = time.monotonic()
         if attempt and (first := await self.store.receipt(attempt)):
             return await self._replay(first, attempt, job)
-        result = await self.pipeline.run(job)
+        result = await self.analyst.decide(job)
         self.metrics.count_work(result)
         # Concurrent attempts all get this far. The write picks one, so there is no lock to go stale.
         first = await self._record(result, attempt)
@@ -50,7 +52,8 @@ class Service:
         return result.decision
 
     async def aclose(self) -> None:
-        """Closes the pipeline and the store."""
+        """Closes the analyst, the pipeline and the store."""
+        await self.analyst.aclose()
         await self.pipeline.aclose()
         await self.store.aclose()
 

@@ -13,6 +13,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
+from gate.analysis.settings import AnalysisSettings
 from gate.errors import SetupError
 from gate.forensics.settings import ForensicsSettings
 from gate.judge.settings import JudgeSettings
@@ -23,7 +24,7 @@ from rules.policy import BUILT_IN_POLICIES, Policy
 PolicyName = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 
 
-class Settings(BaseSettings, ForensicsSettings, JudgeSettings, VerifierSettings):
+class Settings(BaseSettings, AnalysisSettings, ForensicsSettings, JudgeSettings, VerifierSettings):
     """Every setting. Each field is a key of `gate.toml` and a `GATE_*` variable."""
 
     model_config = SettingsConfigDict(

@@ -7,6 +7,8 @@ from litestar.datastructures import CacheControlHeader
 from litestar.di import Provide
 
 from audit.store import StoreUnavailable
+from gate.analysis.analyst import Analyst
+from gate.http.analysis import AnalysisController
 from gate.http.decisions import DecisionsController
 from gate.http.feedback import FeedbackController
 from gate.http.gating import GatingController
@@ -24,7 +26,8 @@ from gate.wiring import build_pipeline, build_store
 def create_app(settings: Settings, redis_url: str) -> Litestar:
     """The application of one serving process."""
     store = build_store(settings, redis_url)
-    service = Service(settings, build_pipeline(settings), store, Metrics(settings.policies))
+    pipeline = build_pipeline(settings)
+    service = Service(settings, pipeline, Analyst(pipeline, settings), store, Metrics(settings.policies))
 
     async def provide_service() -> Service:
         return service
@@ -39,7 +42,13 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
             log.error("store_unavailable", error=str(error), message=message)
 
     return Litestar(
-        route_handlers=[GatingController, DecisionsController, FeedbackController, OperationsController],
+        route_handlers=[
+            GatingController,
+            AnalysisController,
+            DecisionsController,
+            FeedbackController,
+            OperationsController,
+        ],
         dependencies={"service": Provide(provide_service)},
         guards=[only_this_machine],
         exception_handlers={Exception: partial(answer_error, service.metrics)},

@@ -18,13 +18,15 @@ from audit.view import Page, StoredDecision
 from gate.http import examples
 from gate.http.feedback import FeedbackList, NewFeedback
 from gate.http.problems import MEDIA_TYPE, Problem
+from rules.analysis import Analysis
 from rules.decision import Decision
 from rules.trace import Trace
 
 _REF = "#/components/schemas/{model}"
-_MODELS = (Trace, Decision, StoredDecision, Page, NewFeedback, FeedbackList, Problem)
+_MODELS = (Trace, Decision, Analysis, StoredDecision, Page, NewFeedback, FeedbackList, Problem)
 _ERRORS = {
     "gate": (400, 403, 409, 413, 503),
+    "analyze": (400, 403, 413),
     "list_decisions": (400, 403, 503),
     "read_decision": (403, 404, 503),
     "erase_text": (403, 404, 503),
@@ -75,6 +77,11 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
     operations["add_feedback"]["requestBody"] = {
         "required": True,
         "content": {"application/json": {"schema": _ref("NewFeedback"), "example": {"signal": "helpful"}}},
+    }
+    without_answer = {key: value for key, value in schemas["Trace"].items() if key != "required"}
+    operations["analyze"]["requestBody"] = {
+        "required": True,
+        "content": {"application/json": {"schema": without_answer, "example": examples.REQUEST}},
     }
     operations["list_decisions"]["parameters"] = [
         {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}
