@@ -56,8 +56,13 @@ def _likely_twins(vocabularies: Sequence[frozenset[str]]) -> list[tuple[frozense
     return pairs
 
 
+def subject_of(query: str) -> set[str]:
+    """The stems that say what the query is about."""
+    return set(content_stems(query[-2000:])) - _TASK_WORDS
+
+
 def _coverage(query: str, vocabularies: Sequence[frozenset[str]]) -> float | Missing:
-    subject = set(content_stems(query[-2000:])) - _TASK_WORDS
+    subject = subject_of(query)
     if not subject:
         return Missing("the query names no subject")
     # Only a word that starts like a subject word can have its stem, which spares stemming the rest.

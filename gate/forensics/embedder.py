@@ -60,7 +60,7 @@ class Embedder:
         return await asyncio.wrap_future(self._thread.submit(self.model.embed, texts))
 
     async def embed_case(self, case: Case, deadline: float, patient: bool = False) -> Embedded | str:
-        """The vectors, or why there are none. Only a `patient` caller waits for a busy thread or much text."""
+        """The vectors, or why there are none. Only a `patient` caller waits out a queue or much text."""
         placed = self._places.acquire(blocking=False)
         if not placed and not patient:
             return BUSY

@@ -10,7 +10,8 @@ _OF_CLAIMS = ("unattributed_fraction", "weak_match_fraction")
 GEOMETRY = (*_OF_QUERY, "chunk_spread", *_OF_CLAIMS)
 
 _UNATTRIBUTED, _WEAK_MATCH = 0.4, 0.75
-NOISE = 0.15
+# On RAGBench dev rows, 97% of passages from another domain are under this, and 2% of those retrieved.
+_NOISE = 0.15
 # Under this the passages are one point, and dividing by their distance from it gives noise.
 _LEAST_RADIUS = 0.01
 
@@ -40,7 +41,7 @@ def geometry(vectors: Embedded, checkable: list[int] | Missing) -> Readings:
             "centroid_distance": distance,
             "query_isolation": distance / radius if radius >= _LEAST_RADIUS else alike,
             "best_relevance": max(cosines),
-            "noise_fraction": sum(cosine < NOISE for cosine in cosines) / count,
+            "noise_fraction": sum(cosine < _NOISE for cosine in cosines) / count,
         }
     if isinstance(checkable, Missing):
         return found | dict.fromkeys(_OF_CLAIMS, checkable)

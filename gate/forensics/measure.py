@@ -29,7 +29,7 @@ def measure(
     elif isinstance(checkable, Missing):
         readings |= dict.fromkeys(STANCE, checkable)
     else:
-        readings |= stance([claims[place] for place in places], trace)
+        readings |= stance(claims, case)
     if isinstance(vectors, str):
         readings |= dict.fromkeys(GEOMETRY, Missing(vectors))
     else:
@@ -45,7 +45,7 @@ def measure(
 
     values, unavailable = _sorted_out(readings)
     signals = Forensics.model_validate(values | source)
-    holds_answer = answerable(signals, standing, found)
+    holds_answer = answerable(case, signals, standing, found)
     if holds_answer is None:
         unavailable["answerable"] = "neither the query nor the answer tells"
     signals = signals.model_copy(update={"answerable": holds_answer, "unavailable": unavailable})

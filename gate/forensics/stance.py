@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
+from gate.case import Case
 from gate.forensics.scores import Readings
+from gate.text.words import content_stems
 from rules.claim import Claim
-from rules.trace import Trace
 
 STANCE = ("faithfulness_score", "overconfident_fraction", "underconfident_fraction", "cut_evidence_fraction")
 
@@ -20,6 +22,8 @@ _HEDGE = re.compile(
 _QUALIFIED = re.compile(
     r"\b(?:(?-i:may)|could|can|suggest\w*|possib\w+|potential\w*|estimat\w+)\b", re.IGNORECASE
 )
+# Of the shorter one's words, for a claim to count as the rest of a cut sentence.
+_SHARED = 0.3
 _FULL_STOP = re.compile(r"[.!?][\"”')\]]?(?:\s|$)")
 _RUNNING_ON = re.compile(r"(?:\w+\W+){2}[\w,;-]+$")
 
@@ -29,31 +33,47 @@ def is_hedged(text: str) -> bool:
     return bool(_HEDGE.search(text))
 
 
-def stance(claims: Sequence[Claim], trace: Trace) -> Readings:
-    """Shares of `claims`, which all assert something."""
-    texts = {passage.id: passage.text for passage in trace.passages}
-    failed = [claim for claim in claims if claim.verdict != "supported"]
+def stance(claims: Sequence[Claim], case: Case) -> Readings:
+    """Shares of the claims that assert something. There must be one."""
+    said = [
+        (claim, _hedged(claim, before))
+        for before, claim in pairwise([None, *claims])
+        if claim.verdict != "no_claim"
+    ]
+    lacking = [claim for claim, _ in said if claim.verdict in ("partial", "unsupported")]
+    stumps = _stumps(case) if lacking else []
     counts = (
-        len(claims) - len(failed),
-        sum(not is_hedged(claim.text) for claim in failed),
-        sum(map(_needlessly_hedged, claims)),
-        sum(_cut_off(claim, texts) for claim in failed if claim.verdict != "contradicted"),
+        sum(claim.verdict == "supported" for claim, _ in said),
+        sum(claim.verdict != "supported" and not hedged for claim, hedged in said),
+        sum(hedged and _plainly_supported(claim) for claim, hedged in said),
+        sum(_continues(claim, stumps) for claim in lacking),
     )
-    return {name: count / len(claims) for name, count in zip(STANCE, counts, strict=True)}
+    return {name: count / len(said) for name, count in zip(STANCE, counts, strict=True)}
 
 
-def _needlessly_hedged(claim: Claim) -> bool:
-    if claim.verdict != "supported" or not claim.evidence or not is_hedged(claim.text):
+def _hedged(claim: Claim, before: Claim | None) -> bool:
+    """In "I am not sure, but it is free", the doubt is a clause of its own."""
+    lead_in = before.text if before and before.verdict == "no_claim" and before.text.endswith(",") else ""
+    return is_hedged(f"{lead_in} {claim.text}")
+
+
+def _plainly_supported(claim: Claim) -> bool:
+    if claim.verdict != "supported" or not claim.evidence:
         return False
     source = claim.evidence[0].text
     return not is_hedged(source) and not _QUALIFIED.search(source)
 
 
-def _cut_off(claim: Claim, texts: dict[str, str]) -> bool:
-    """Some of its closest evidence is a sentence that the passage's end interrupts."""
-    for found in claim.evidence:
-        text = texts[found.passage_id].rstrip()
-        if found.end >= len(text) and _RUNNING_ON.search(found.text[-80:]):
-            # Where nothing has a full stop, as in titles and table rows, a missing one means nothing.
-            return any(_FULL_STOP.search(other) for other in texts.values())
-    return False
+def _stumps(case: Case) -> list[set[str]]:
+    """The words of each sentence that its passage's end interrupts."""
+    # Where nothing has a full stop, as in titles and table rows, a missing one means nothing.
+    if not any(_FULL_STOP.search(passage.text) for passage in case.trace.passages):
+        return []
+    last = {sentence.passage_id: sentence.text for sentence in case.sentences}
+    return [set(content_stems(text)) for text in last.values() if _RUNNING_ON.search(text[-80:])]
+
+
+def _continues(claim: Claim, stumps: list[set[str]]) -> bool:
+    """Whether the claim starts out like one of them."""
+    words = set(content_stems(claim.text)) if stumps else set()
+    return any(len(words & stump) >= max(2, _SHARED * min(len(stump), len(words))) for stump in stumps)

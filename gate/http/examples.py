@@ -17,7 +17,8 @@ PROBLEM = {
 }
 _DIAGNOSED: dict[str, object] = {
     "rule_id": "R10",
-    "recommendation": "The answer departs from the passages (claims without support: 1), so fix the prompt: tell the model to use only the passages, and send it fewer of them.",
+    "recommendation": "The answer departs from the passages (claims without support: 1), so fix the prompt: "
+    "tell the model to use only the passages, and send it fewer of them.",
     "diagnosis": {
         "pack": "recommended",
         "primary_cause": None,

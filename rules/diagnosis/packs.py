@@ -71,26 +71,33 @@ _REFERENCE: dict[str, tuple[Branch, ...]] = {
 }
 
 
-def _calibrated(noise: Condition, hedged: Condition) -> dict[str, tuple[Branch, ...]]:
+def _calibrated(noise: Condition, hedged: Condition, weak: Condition) -> dict[str, tuple[Branch, ...]]:
     """Shares and cosines take the place of entropy and tail mass, which mostly measure k."""
-    weak = _C("best_relevance", "<", 0.45)
+    cut = _C("cut_evidence_fraction", ">", 0, "45 of 84 cut passages; 0 of 80 untouched")
     return _REFERENCE | {
-        "R01": ((noise, _UNFAITHFUL, _C("score_gap", "<=", 0.2)),),
-        "R02": ((_C("cut_evidence_fraction", ">", 0),),),
+        "R01": ((_C("score_gap", "<=", 0.2), noise, _UNFAITHFUL),),
+        "R02": ((cut,),),
         "R03": ((_C("mismatch_type", "==", "ambiguous"),),),
-        "R04": ((weak, _C("decay_rate", "<", 0.1), _C("overconfident_fraction", ">", 0.2)),),
+        "R04": ((_C("decay_rate", "<", 0.1), weak, _C("overconfident_fraction", ">", 0.2)),),
         "R05": ((noise,),),
         "R06": ((hedged,),),
     }
 
 
+# Each basis counts the RAGBench dev rows that meet the condition, under the faults of `bench.diagnosis`.
+_RECOMMENDED = _calibrated(
+    _C("noise_fraction", ">", 0.5, "82 of 84 with noise; 0 of 80 untouched"),
+    _C("underconfident_fraction", ">", 0.34, "66 of 84 hedged; 1 of 80 untouched"),
+    _C("best_relevance", "<", 0.4, "the lowest 4 of 84 untouched"),
+)
+_STRICT = _calibrated(
+    _C("noise_fraction", ">", 0.3, "84 of 84 with noise; 2 of 80 untouched"),
+    _C("underconfident_fraction", ">", 0.2, "67 of 84 hedged; 1 of 80 untouched"),
+    _C("best_relevance", "<", 0.5, "the lowest 14 of 84 untouched"),
+)
 PACKS: dict[PackName, Pack] = {
-    "recommended": Pack(
-        "recommended", _calibrated(_C("noise_fraction", ">", 0.5), _C("underconfident_fraction", ">", 0.34))
-    ),
-    "strict": Pack(
-        "strict", _calibrated(_C("noise_fraction", ">", 0.3), _C("underconfident_fraction", ">", 0.2))
-    ),
+    "recommended": Pack("recommended", _RECOMMENDED),
+    "strict": Pack("strict", _STRICT),
     "reference": Pack("reference", _REFERENCE),
 }
 
