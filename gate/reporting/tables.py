@@ -36,6 +36,7 @@ def headlines(report: Report) -> Iterator[tuple[str, str, str]]:
     """Each measure's name, value and detail."""
     support, answerable, empty = report.support, report.answerable_failures, report.empty_retrievals
     trips, tokens, decisions = report.guardrails, report.prompt_tokens, report.decisions
+    unknown = trips.trips - answerable.total
     yield "Support rate", percent(support.rate), f"{support.count:,} of {support.total:,} claims"
     yield (
         "Guardrail trips per 1,000",
@@ -45,8 +46,8 @@ def headlines(report: Report) -> Iterator[tuple[str, str, str]]:
     yield (
         "Answerable failures",
         percent(answerable.rate),
-        f"The passages held the answer in {answerable.count:,} of {answerable.total:,};"
-        f" unknown for {trips.trips - answerable.total:,} more",
+        f"{answerable.count:,} of {answerable.total:,} appear to have had the answer in their passages"
+        + (f"; unknown for {unknown:,} more" if unknown else ""),
     )
     yield (
         "Empty retrievals",
@@ -87,7 +88,7 @@ def detail_tables(report: Report) -> list[Table]:
         Table(
             f"By {report.by}",
             (
-                str(report.by),
+                str(report.by).capitalize(),
                 "Top cause",
                 "Answers",
                 "Support",

@@ -150,7 +150,7 @@ def _has_room(taken: Collection[str | None], value: str | None) -> bool:
 
 def _unmeasured(version: PromptVersion) -> Symptom:
     evidence = (
-        f"Prompt version {version.prompt_version} is new and has no recorded evaluation"
+        f"Prompt version {version.prompt_version} is new and no `gate eval --record` has measured it"
         f" ({version.withheld:,} of {version.answers:,} answers withheld)."
     )
     return symptom("prompt_change_unmeasured", evidence)
