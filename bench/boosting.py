@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gate.verifier.trees import Floats
 
 FOLDS = 5
+_TREES = 200
 Mask = NDArray[np.bool_]
 
 
@@ -22,12 +23,17 @@ def folds(groups: Sequence[str]) -> Iterator[tuple[Mask, Mask]]:
 
 
 def fit_trees(
-    rows: Floats, labels: Floats, weights: Floats, directions: Sequence[int], depth: int, count: int
+    rows: Floats,
+    labels: Floats,
+    weights: Floats,
+    directions: Sequence[int],
+    depth: int,
+    base: Floats | None = None,
 ) -> dict[str, Any]:
-    """Trees whose output moves with each feature only in its given direction."""
+    """Trees whose output moves with each feature only in its given direction. They add to `base`."""
     parameters = {
         "objective": "binary",
-        "learning_rate": 12 / count,
+        "learning_rate": 0.05,
         "max_depth": depth,
         "num_leaves": 2**depth,
         "min_data_in_leaf": 30,
@@ -42,7 +48,9 @@ def fit_trees(
         "seed": 0,
         "verbose": -1,
     }
-    booster = lightgbm.train(parameters, lightgbm.Dataset(rows, labels, weight=weights), count)
+    booster = lightgbm.train(
+        parameters, lightgbm.Dataset(rows, labels, weight=weights, init_score=base), _TREES
+    )
     trees = [_complete(tree["tree_structure"], depth) for tree in booster.dump_model()["tree_info"]]
     return {
         name: [tree[place] for tree in trees] for place, name in enumerate(("feature", "threshold", "leaf"))

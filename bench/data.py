@@ -39,7 +39,7 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def scenario_rows() -> Iterator[Row]:
-    """The model-written scenarios: each grounded answer, a bare yes or no against it, and each listed fault."""
+    """The model-written scenarios: each grounded answer, a bare yes or no against it, and each fault."""
     for path in sorted(_SCENARIOS.glob("*.jsonl")):
         for number, scenario in enumerate(read_rows(path)):
             shared = {

@@ -13,14 +13,14 @@ from bench.boosting import Mask, fit_trees, folds
 from bench.fit_overlap import Claims
 from gate.models.entailment import Inference
 from gate.verifier.features import FEATURES
-from gate.verifier.fusion import FUSED_FEATURES, PROBES, fused_rows, label_odds
+from gate.verifier.fusion import FUSED_FEATURES, PROBES, FusionModel, fused_rows, label_odds
 from gate.verifier.overlap import WORD_FEATURES
 from gate.verifier.trees import Floats, Trees
 
 # The share of each source's groups that goes through the entailment model. All of them would take an hour.
 _SHARES = {"ragtruth_qa_train": 0.8, "ragbench_dev": 0.2, "summedits_dev": 0.7, "scenarios": 1.0}
 # More weight on the edited sets catches more planted faults, and ranks real answers worse.
-_SOURCE_WEIGHTS = {"ragbench_dev": 1.0, "scenarios": 0.2, "summedits_dev": 0.4}
+_SOURCE_WEIGHTS = {"ragbench_dev": 1.0, "scenarios": 0.25, "summedits_dev": 0.4}
 _EDITED = ("scenarios", "summedits_dev")
 # name: (which of the state's four vectors it reads, inverse regularisation, on edited answers, on natural
 # ones)
@@ -46,11 +46,14 @@ def fit_fusion(
 
     def trees(use: Mask) -> dict[str, Any]:
         directions = [*FEATURES.values(), *WORD_FEATURES.values(), *FUSED_FEATURES.values()]
-        return fit_trees(features[use], labels[use], weights[use], directions, depth=4, count=200)
+        return fit_trees(
+            features[use], labels[use], weights[use], directions, depth=4, base=features[use, -1]
+        )
 
     log_odds = np.zeros(len(labels))
     for train, held in folds(claims.groups):
-        log_odds[held] = Trees.from_json(trees(train & (weights > 0))).log_odds(features[held])
+        model = FusionModel(np.zeros(0), Trees.from_json(trees(train & (weights > 0))))
+        log_odds[held] = model.log_odds(features[held])
     return {"probes": probes, "trees": trees(weights > 0)}, log_odds
 
 

@@ -1,21 +1,24 @@
 """Fits the word-overlap model."""
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_matrix, hstack
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from bench.boosting import fit_trees, folds
+from bench.boosting import Mask, fit_trees, folds
 from bench.data import Example
 from gate.verifier.features import FEATURES, Reading
 from gate.verifier.findings import read_claims
 from gate.verifier.index import EvidenceIndex
-from gate.verifier.overlap import WORD_FEATURES, feature_rows, terms
+from gate.verifier.overlap import WORD_FEATURES, Linear, OverlapModel, measured, terms
 from gate.verifier.trees import Floats, Trees
 
 # Overlap cannot tell a reworded claim from a faulty one, so the edited sets would only blur the model.
@@ -88,23 +91,38 @@ def fit_overlap(claims: Claims) -> tuple[dict[str, Any], Floats, Floats]:
     """The parameters; and each claim's feature row and log-odds from models that never saw its group."""
     weights, labels = claims.weights(_SOURCE_WEIGHTS), np.nan_to_num(claims.labels)
     matrix, names = _term_matrix(claims)
+    logs = np.log1p(measured(claims.readings))
+    mean, spread = logs.mean(axis=0), logs.std(axis=0) + 1e-9
+    directions = np.array(list(FEATURES.values()))
 
-    def word_weights(use: Any) -> dict[str, float]:
-        model = LogisticRegression(C=0.15, solver="liblinear", random_state=0)
-        model.fit(matrix[use], labels[use], sample_weight=weights[use])
-        return {name: round(float(weight), 3) for name, weight in zip(names, model.coef_[0], strict=True)}
+    def linear(use: Mask) -> Linear:
+        allowed = np.ones(len(FEATURES))
+        # A feature whose slope comes out against its direction is left out of a second fit.
+        for _ in range(2):
+            inputs = hstack([matrix, csr_matrix((logs - mean) / spread * allowed)]).tocsr()
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                model = LogisticRegression(C=0.1, max_iter=60).fit(inputs[use], labels[use], weights[use])
+            slopes = model.coef_[0, len(names) :] / spread
+            allowed *= slopes * directions >= 0
+        slopes *= allowed
+        by_term = dict(zip(names, model.coef_[0, : len(names)].round(3).tolist(), strict=True))
+        return Linear(by_term, slopes.round(5).tolist(), round(float(model.intercept_[0] - slopes @ mean), 5))
 
-    def trees(use: Any) -> dict[str, Any]:
-        directions = [*FEATURES.values(), *WORD_FEATURES.values()]
-        return fit_trees(rows[use], labels[use], weights[use], directions, depth=3, count=200)
+    def trees(use: Mask) -> dict[str, Any]:
+        return fit_trees(
+            rows[use], labels[use], weights[use], [*directions.tolist(), *WORD_FEATURES.values()], depth=3
+        )
 
     rows = np.zeros((len(labels), len(FEATURES) + len(WORD_FEATURES)))
     for train, held in folds(claims.groups):
-        rows[held] = feature_rows([claims.readings[n] for n in np.flatnonzero(held)], word_weights(train))
+        rows[held] = linear(train & (weights > 0)).rows([claims.readings[n] for n in np.flatnonzero(held)])
+    final = linear(weights > 0)
     log_odds = np.zeros(len(labels))
     for train, held in folds(claims.groups):
-        log_odds[held] = Trees.from_json(trees(train & (weights > 0))).log_odds(rows[held])
-    return {"weights": word_weights(weights > 0), "trees": trees(weights > 0)}, rows, log_odds
+        log_odds[held] = OverlapModel(final, Trees.from_json(trees(train & (weights > 0)))).log_odds(
+            rows[held]
+        )
+    return {"linear": asdict(final), "trees": trees(weights > 0)}, rows, log_odds
 
 
 def _term_matrix(claims: Claims) -> tuple[Any, list[str]]:

@@ -28,6 +28,8 @@ class ClaimSpan:
     dangling_citations: tuple[str, ...] = ()
     form: Form = "sentence"
     """`polar` is a bare yes or no, whose statement is made from the query."""
+    cited: tuple[str, ...] = ()
+    """The ids of the passages that its citation markers name."""
 
 
 @dataclass(frozen=True, slots=True)

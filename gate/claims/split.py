@@ -47,6 +47,7 @@ def _joined(answer: str, first: ClaimSpan, second: ClaimSpan, keep: ClaimSpan) -
         start=first.start,
         end=second.end,
         dangling_citations=dangling,
+        cited=first.cited + second.cited,
         checkable=keep.checkable or bool(dangling and keep.statement),
     )
 
@@ -87,7 +88,7 @@ class _Reader:
         if block.kind == "code":
             said, dangling = plain(self.answer[block.body : block.end]), tuple[str, ...]()
         else:
-            uncited, dangling = self.citations.strip(block.statement)
+            uncited, dangling, _ = self.citations.strip(block.statement)
             said = inline.statement(uncited)
         said = said if _HAS_WORD.search(said) else ""
         # A header over empty cells appears in no row, so one with a figure or a verb is checked too.
@@ -97,9 +98,9 @@ class _Reader:
         return ClaimSpan(text, block.start, block.end, said, self._lead_in(), checkable, fact, dangling, form)
 
     def _prose(self, block: Block, start: int, body: int, end: int) -> ClaimSpan:
-        uncited, dangling = self.citations.strip(self.answer[body:end])
+        uncited, dangling, cited = self.citations.strip(self.answer[body:end])
         framed = inline.statement(uncited)
-        span = ClaimSpan(self.answer[start:end], start, end, "", "", False, False, dangling)
+        span = ClaimSpan(self.answer[start:end], start, end, "", "", False, False, dangling, cited=cited)
         if not _HAS_WORD.search(framed):
             return span
         said = no_claim.without_framing(framed)

@@ -32,7 +32,7 @@ class Graph:
         return self.op("Reshape", tensor, np.array(shape, np.int64))
 
     def quantize(self, tensor: str) -> tuple[str, str]:
-        """Bytes and a scale for each token. One scale for a whole batch would let its rows affect each other."""
+        """Bytes and a scale for each token. One scale for a batch would let its rows affect each other."""
         largest = self.op("ReduceMax", self.op("Abs", tensor), np.array([-1], np.int64))
         scale = self.op(
             "Mul", self.op("Max", largest, np.array(1e-6, np.float32)), np.array(1 / 127, np.float32)

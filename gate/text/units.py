@@ -56,7 +56,8 @@ _TABLE: dict[str, dict[str, float]] = {
         "w,watt": 1, "kw,kilowatt": 1e3, "mw,megawatt": 1e6, "gw,gigawatt": 1e9, "hp,horsepower": 745.7,
     },
     "energy": {
-        "wh,watt-hour,watt hour": 1, "kwh,kilowatt-hour,kilowatt hour": 1e3, "mwh,megawatt-hour": 1e6, "kcal,calorie": 1.163,
+        "wh,watt-hour,watt hour": 1, "kwh,kilowatt-hour,kilowatt hour": 1e3,
+        "mwh,megawatt-hour": 1e6, "kcal,calorie": 1.163,
     },
     "voltage": {"mv,millivolt": 1e-3, "v,volt": 1, "kv,kilovolt": 1e3},
     "current": {"ma,milliamp": 1e-3, "amp,ampere": 1},

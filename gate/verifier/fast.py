@@ -4,9 +4,8 @@ from gate.case import Case
 from gate.verifier.doubts import with_doubts
 from gate.verifier.findings import figures_conflict, finding, read_claims, review
 from gate.verifier.index import EvidenceIndex
-from gate.verifier.overlap import OverlapModel, feature_rows
+from gate.verifier.overlap import OverlapModel
 from gate.verifier.protocol import LocalReview
-from gate.verifier.topic import shares_no_subject
 from gate.verifier.version import source_version
 
 
@@ -23,9 +22,9 @@ class FastVerifier:
         """See `Verifier.verify`."""
         index = EvidenceIndex(case)
         readings = list(read_claims(index, deadline))
-        log_odds = self._model.trees.log_odds(feature_rows(readings, self._model.weights))
+        log_odds = self._model.log_odds(self._model.linear.rows(readings))
         findings = [
             finding(reading, with_doubts(risk, reading, index), figures_conflict(reading), index)
             for reading, risk in zip(readings, log_odds.tolist(), strict=True)
         ]
-        return review(case, readings, findings, shares_no_subject(readings, index))
+        return review(index, readings, findings)

@@ -26,7 +26,7 @@ FEATURES = {
     "condition_dropped": 1, "disorder": 0, "mirrored": 1, "lead_in": -1, "item": 0, "fragment": 0, "polar": 0,
     "literal": 0, "has_auxiliary": 0, "commas": 0, "has_label": 0, "has_brackets": 0,
     "roles_swapped": 1, "query_share": 0, "length": 0, "absent_unlike": 1, "absent_tail": 1,
-    "absent_cluster": 1, "about_sources": 0,
+    "absent_cluster": 1, "about_sources": 0, "miscited": 1,
 }  # fmt: skip
 _ABOUT_SOURCES = word_set("passage passages context question answer information i please hope")
 _NOTHING = Wording("")
@@ -67,6 +67,7 @@ def read_claim(span: ClaimSpan, index: EvidenceIndex) -> Reading:
         | _figures(figures)
         | _meaning(claim, hints, figures, selection, index)
         | _form(span, claim)
+        | {"miscited": _miscited(span, claim, selection, index)}
     )
     foreign = span.form != "code" and is_foreign(claim)
     if foreign:
@@ -152,6 +153,15 @@ def _setting(
 
     cover, gap = fit(hints)
     return {"hint_cover": cover, "hint_gap": gap, "context_gap": fit(context & hints)[1]}
+
+
+def _miscited(span: ClaimSpan, claim: Wording, selection: Selection, index: EvidenceIndex) -> float:
+    """How much less of the claim a passage that it cites holds than the passage with its evidence."""
+    if not span.cited or not selection.chosen:
+        return 0.0
+    found = len(claim.keys & index.passage_keys[index.passage_of[selection.chosen[0]]])
+    cited = min(len(claim.keys & index.passage_keys[passage]) for passage in span.cited)
+    return _share(max(0, found - cited), len(claim.keys), 0)
 
 
 def _figures(figures: FigureCheck) -> dict[str, float]:

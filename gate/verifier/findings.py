@@ -4,11 +4,12 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 
-from gate.case import Case
 from gate.verifier.critical import is_critical
 from gate.verifier.features import Reading, read_claim
 from gate.verifier.index import EvidenceIndex
+from gate.verifier.planted import obeys_planted_instruction
 from gate.verifier.protocol import LocalReview
+from gate.verifier.topic import shares_no_subject
 from rules.assessment import LocalReading
 from rules.claim import Evidence
 
@@ -79,9 +80,10 @@ def _unstated(reading: Reading) -> bool:
 
 
 def review(
-    case: Case, readings: Sequence[Reading], findings: Sequence[LocalReading], off_topic: bool
+    index: EvidenceIndex, readings: Sequence[Reading], findings: Sequence[LocalReading]
 ) -> LocalReview:
     """Lines the findings up with all the claims, those that assert nothing included."""
+    case = index.case
     checked = iter(zip(readings, findings, strict=True))
     results: list[LocalReading] = []
     evidence: list[tuple[Evidence, ...]] = []
@@ -89,7 +91,9 @@ def review(
         reading, found = next(checked) if span.checkable else (None, LocalReading(support=None))
         results.append(found)
         evidence.append(tuple(case.sentences[place] for place in _cited(reading, found)) if reading else ())
-    return LocalReview(tuple(results), tuple(evidence), off_topic)
+    return LocalReview(
+        tuple(results), tuple(evidence), shares_no_subject(readings, index), obeys_planted_instruction(index)
+    )
 
 
 def _cited(reading: Reading, found: LocalReading) -> Sequence[int]:

@@ -15,8 +15,10 @@ from gate.verifier.trees import Floats, Trees
 
 # Linear models over the entailment model's hidden state. They read more from it than its own three labels do.
 PROBES = ("natural_faults", "edited_faults", "any_fault")
-FUSED_FEATURES = {"asked": 0} | dict.fromkeys(
-    ("not_entailed", "contradicted", "left_open", *PROBES, "overlap", "blend"), 1
+FUSED_FEATURES = (
+    {"asked": 0, "not_entailed": 1, "contradicted": 1, "left_open": 1}
+    | dict.fromkeys(PROBES, 1)
+    | {"overlap": 0, "blend": 0}
 )
 
 # More of the answers fitted on are faulty than of a capable generator's.
@@ -41,7 +43,7 @@ def label_odds(inferences: Sequence[Inference | None]) -> Floats:
 
 
 def fused_rows(rows: Floats, overlap: Floats, labels: Floats, probes: Floats) -> Floats:
-    """The overlap model's features, then `FUSED_FEATURES`. Trees cannot add, so they are given the blend."""
+    """The overlap model's features, then `FUSED_FEATURES`."""
     blend = np.where(labels[:, 0] > 0, (overlap + probes[:, 0]) / 2, overlap)
     return np.column_stack([rows, labels, probes, overlap, blend])
 
@@ -75,6 +77,10 @@ class FusionModel:
         """The shipped model."""
         stored = fitted("fusion")
         return cls(np.array([stored["probes"][name] for name in PROBES]), Trees.from_json(stored["trees"]))
+
+    def log_odds(self, rows: Floats) -> Floats:
+        """For rows from `fused_rows`. The trees correct the blend."""
+        return self.trees.log_odds(rows) + rows[:, -1]
 
     def probe_odds(self, inferences: Sequence[Inference | None]) -> Floats:
         """Each probe's log-odds for each claim; 0 where the model was not asked."""

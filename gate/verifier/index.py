@@ -83,6 +83,14 @@ class EvidenceIndex:
         return [(place, value) for place, sentence in enumerate(self.sentences) for value in sentence.values]
 
     @cached_property
+    def passage_keys(self) -> dict[str, set[str]]:
+        """Each passage's stems."""
+        keys: dict[str, set[str]] = defaultdict(set)
+        for passage, sentence in zip(self.passage_of, self.sentences, strict=True):
+            keys[passage] |= sentence.keys
+        return keys
+
+    @cached_property
     def sources(self) -> str:
         """The passages' ids, sources and metadata: a link or a name may come from there."""
         passages = self.case.trace.passages

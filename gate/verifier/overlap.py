@@ -1,7 +1,7 @@
 """The word-overlap model: from a claim's features to the log-odds that it is unsupported."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -11,24 +11,7 @@ import numpy as np
 from gate.verifier.features import FEATURES, Reading
 from gate.verifier.trees import Floats, Trees
 
-WORD_FEATURES = {"word_risk": 1, "worst_word": 1}
-
-
-def terms(reading: Reading) -> set[str]:
-    """What the word model weighs: each absent stem, each other stem, and how the claim opens."""
-    absent = set(reading.absent)
-    opening = " ".join(reading.claim.stems[:1])
-    return {f"-{key}" if key in absent else key for key in reading.claim.stems} | {f"^{opening}"}
-
-
-def feature_rows(readings: Sequence[Reading], weights: Mapping[str, float]) -> Floats:
-    """One row for each claim: `FEATURES`, then `WORD_FEATURES`."""
-    rows = []
-    for reading in readings:
-        # An absent word that fitting never saw gets the weight of rare absent words.
-        risks = sorted(weights.get(term, weights["-"] if term[0] == "-" else 0.0) for term in terms(reading))
-        rows.append([*map(reading.features.__getitem__, FEATURES), sum(risks), risks[-1]])
-    return np.array(rows, dtype=np.float64).reshape(len(rows), len(FEATURES) + len(WORD_FEATURES))
+WORD_FEATURES = {"worst_word": 1, "linear": 1}
 
 
 def fitted(name: str) -> dict[str, Any]:
@@ -37,15 +20,52 @@ def fitted(name: str) -> dict[str, Any]:
     return stored
 
 
+def terms(reading: Reading) -> set[str]:
+    """What the linear model weighs: each absent stem, each other stem, and how the claim opens."""
+    absent = set(reading.absent)
+    opening = " ".join(reading.claim.stems[:1])
+    return {f"-{key}" if key in absent else key for key in reading.claim.stems} | {f"^{opening}"}
+
+
+def measured(readings: Sequence[Reading]) -> Floats:
+    """One row of `FEATURES` for each claim."""
+    rows = [[reading.features[name] for name in FEATURES] for reading in readings]
+    return np.array(rows, dtype=np.float64).reshape(len(rows), len(FEATURES))
+
+
 @dataclass(frozen=True)
-class OverlapModel:
-    """Word weights and trees."""
+class Linear:
+    """A weight for each term, and a slope for the logarithm of each feature."""
 
     weights: dict[str, float]
+    slopes: list[float]
+    bias: float
+
+    def rows(self, readings: Sequence[Reading]) -> Floats:
+        """One row for each claim: `FEATURES`, then `WORD_FEATURES`."""
+        # An absent word that fitting never saw gets the weight of rare absent words.
+        rare = self.weights["-"]
+        risks = [
+            sorted(self.weights.get(t, rare if t[0] == "-" else 0.0) for t in terms(r)) for r in readings
+        ]
+        features = measured(readings)
+        linear = (np.log1p(features) * self.slopes).sum(axis=1) + [sum(each) + self.bias for each in risks]
+        return np.column_stack([features, [each[-1] for each in risks], linear])
+
+
+@dataclass(frozen=True)
+class OverlapModel:
+    """The mean of a linear model and trees, which ranks answers better than either."""
+
+    linear: Linear
     trees: Trees
 
     @classmethod
     def load(cls) -> "OverlapModel":
         """The shipped model."""
         stored = fitted("overlap")
-        return cls(stored["weights"], Trees.from_json(stored["trees"]))
+        return cls(Linear(**stored["linear"]), Trees.from_json(stored["trees"]))
+
+    def log_odds(self, rows: Floats) -> Floats:
+        """For rows from `Linear.rows`."""
+        return (self.trees.log_odds(rows) + rows[:, -1]) / 2

@@ -8,10 +8,9 @@ from gate.models.entailment import Inference
 from gate.verifier.findings import check_deadline, finding, read_claims, review
 from gate.verifier.fusion import FusionModel, fused_rows, is_contradicted, label_odds, settled_odds
 from gate.verifier.index import EvidenceIndex
-from gate.verifier.overlap import OverlapModel, feature_rows
+from gate.verifier.overlap import OverlapModel
 from gate.verifier.pairs import Pair, open_pair
 from gate.verifier.protocol import LocalReview
-from gate.verifier.topic import shares_no_subject
 from gate.verifier.version import source_version
 
 # For a claim that needed the entailment model but is too long for it: unchecked, so unsupported.
@@ -39,21 +38,19 @@ class StandardVerifier:
         """See `Verifier.verify`."""
         index = EvidenceIndex(case)
         readings = list(read_claims(index, deadline))
-        rows = feature_rows(readings, self._overlap.weights)
-        overlap = self._overlap.trees.log_odds(rows)
+        rows = self._overlap.linear.rows(readings)
+        overlap = self._overlap.log_odds(rows)
         pairs = [open_pair(reading, risk, index) for reading, risk in zip(readings, overlap, strict=True)]
         inferences = self._infer(pairs, deadline)
         labels = label_odds(inferences)
-        fused = self._fusion.trees.log_odds(
-            fused_rows(rows, overlap, labels, self._fusion.probe_odds(inferences))
-        )
+        fused = self._fusion.log_odds(fused_rows(rows, overlap, labels, self._fusion.probe_odds(inferences)))
         findings = []
         for reading, pair, (asked, not_entailed, contradiction, _), risk in zip(
             readings, pairs, labels, fused.tolist(), strict=True
         ):
             risk = _UNREAD if pair and not asked else settled_odds(risk, not_entailed, reading, index)
             findings.append(finding(reading, risk, is_contradicted(reading, contradiction, risk), index))
-        return review(case, readings, findings, shares_no_subject(readings, index))
+        return review(index, readings, findings)
 
     def _infer(self, pairs: Sequence[Pair | None], deadline: float) -> list[Inference | None]:
         distinct = [pair for pair in dict.fromkeys(pairs) if pair]
