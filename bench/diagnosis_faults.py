@@ -49,7 +49,7 @@ def induced(rows: Sequence[Row], count: int) -> Iterator[tuple[str, int, Trace]]
 def _variants(
     row: Row, k: int, pool: Sequence[Row], chance: random.Random
 ) -> dict[str, tuple[str, list[str]]]:
-    """Empty if the answer's sources cannot be told by their words, or too little text is left for k passages."""
+    """Empty if the answer's sources cannot be told by their words, or k passages cannot be filled."""
     answer, claims = row["answer"], _sentences(row["answer"])
     chunks = [_sentences(passage["text"]) for passage in row["passages"]]
     sentences = [sentence for chunk in chunks for sentence in chunk]
@@ -73,7 +73,7 @@ def _variants(
     invented = _sentences(chance.choice(kin)["answer"])[0]
     whole = _resized(chunks, k, sources)
     few = max(1, k * 3 // 10)
-    cut = [c[: c.index(sources[0])] + [stump] if sources[0] in c else c for c in chunks]
+    cut = [[*c[: c.index(sources[0])], stump] if sources[0] in c else c for c in chunks]
     rivals = {s for s in sentences if _share(news[0], s) >= 1 / 3}
     fewer = _resized(chunks, k - 1, sources)
     hedged = " ".join(f"{chance.choice(_HEDGES)} {_lowered(claim)}" for claim in claims)

@@ -25,7 +25,7 @@ TOO_LONG = "too much text to embed in time"
 FAILED = "the embedding model failed"
 
 # About a second and a half of one core.
-_MOST_CHARACTERS = 60_000
+_MOST_CHARACTERS = 40_000
 _MOST_WAITING = 2
 _MOST_SECONDS = 3.0
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from gate.case import Case
 from gate.forensics.scores import Readings
@@ -37,7 +36,7 @@ def stance(claims: Sequence[Claim], case: Case) -> Readings:
     """Shares of the claims that assert something. There must be one."""
     said = [
         (claim, _hedged(claim, before))
-        for before, claim in pairwise([None, *claims])
+        for before, claim in zip([None, *claims], claims, strict=False)
         if claim.verdict != "no_claim"
     ]
     lacking = [claim for claim, _ in said if claim.verdict in ("partial", "unsupported")]

@@ -1,13 +1,18 @@
 """The conditions of the rules and findings, as packs of thresholds."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from rules.diagnosis.vocabulary import PackName
 
-_COMPARE = {">": operator.gt, "<": operator.lt, "<=": operator.le, "==": operator.eq}
+_COMPARE: dict[str, Callable[[Any, Any], object]] = {
+    ">": operator.gt,
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+}
 
 
 @dataclass(frozen=True)

@@ -33,11 +33,11 @@ TRACES = {
     },
     "R03": {"answer": INVENTED, "passages": ["Send the parcel back in its box to get your money."]},
     "R04": {
-        "query": "What if unwanted birthday presents arrive?",
+        "query": "My aunt ordered me an ugly, unwanted sweater. What now?",
         "answer": f"Unwanted items can be returned. {INVENTED}",
         "passages": [
             "Unwanted items can be returned.",
-            "Parcels arrive on weekdays.",
+            "Presents ship without a receipt.",
             "Gift wrap costs extra.",
         ],
     },
