@@ -7,7 +7,7 @@ from itertools import chain, combinations
 
 from gate.forensics.scores import Missing, Readings
 from gate.text.words import content_stems, stems
-from gate.verifier.topic import _TASK_WORDS
+from gate.verifier.topic import TASK_WORDS
 from rules.trace import Trace
 
 _CLOSE = 0.75
@@ -58,7 +58,7 @@ def _likely_twins(vocabularies: Sequence[frozenset[str]]) -> list[tuple[frozense
 
 def subject_of(query: str) -> set[str]:
     """The stems that say what the query is about."""
-    return set(content_stems(query[-2000:])) - _TASK_WORDS
+    return set(content_stems(query[-2000:])) - TASK_WORDS
 
 
 def _coverage(query: str, vocabularies: Sequence[frozenset[str]]) -> float | Missing:
