@@ -73,6 +73,11 @@ class RedisServer:
             "string": self.client.get,
             "hash": self.client.hgetall,
             "zset": lambda key: self.client.zrange(key, 0, -1),
+            "list": lambda key: self.client.lrange(key, 0, -1),
+            "set": lambda key: sorted(self.client.smembers(key)),
+            "stream": self.client.xrange,
+            # It expired or was deleted during the scan.
+            "none": lambda _: None,
         }
         return json.dumps(
             {key: read[self.client.type(key)](key) for key in self.client.scan_iter(f"{prefix}*")}
