@@ -7,6 +7,7 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from gate.gauges import Collector, render_gauges
 from gate.pipeline import Result
 from gate.refusal import Code
 from rules.assessment import JudgeFailure, Outcome
@@ -26,6 +27,7 @@ class Metrics:
     def __init__(self, policies: Mapping[str, Policy]) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = CollectorRegistry()
+        self._collectors: dict[str, Collector] = {}
         self._decisions = self._counter("decisions", "Decisions stored.", "decision", "mode", "policy")
         self._reasons = self._counter("reasons", "Reasons of stored decisions.", "reason", "mode", "policy")
         self._causes = self._counter("causes", "Root-cause rules of stored decisions.", "rule_id")
@@ -92,6 +94,14 @@ class Metrics:
     def time(self, stage: str, seconds: float) -> None:
         """One stage of one request."""
         self._seconds.labels(stage).observe(seconds)
+
+    def add_collector(self, name: str, collector: Collector) -> None:
+        """`await collector()` runs at each scrape and returns metrics made with `gate.gauges.gauge`."""
+        self._collectors[name] = collector
+
+    async def scrape(self) -> bytes:
+        """What the workers counted, then what the collectors read now."""
+        return self.render() + await render_gauges(self._collectors)
 
     def render(self) -> bytes:
         """The text exposition format."""

@@ -25,4 +25,4 @@ class OperationsController(Controller):
     @get("/metrics", operation_id="metrics", summary="Metrics", media_type="text/plain; version=0.0.4")
     async def metrics(self, service: NamedDependency[Service]) -> str:
         """Prometheus metrics, added up over the workers."""
-        return service.metrics.render().decode()
+        return (await service.metrics.scrape()).decode()
