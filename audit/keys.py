@@ -22,6 +22,10 @@ class Keys:
         """A hash of all the words about one decision, so that one DEL erases them."""
         return f"{self.prefix}text:{decision_id}"
 
+    def erased(self, decision_id: str) -> str:
+        """A mark that a decision's words were erased before it was saved, so that they are never stored."""
+        return f"{self.prefix}erased:{decision_id}"
+
     def idempotency(self, key_hash: str) -> str:
         """A string: a decision's id, a space and the HMAC of its request."""
         return f"{self.prefix}idempotency:{key_hash}"

@@ -2,19 +2,16 @@
 
 import hmac
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 from typing import Any, Literal
 
-from redis.asyncio import BlockingConnectionPool, Redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
-from redis.exceptions import ConnectionError as RedisConnectionError
-from redis.exceptions import RedisError, ResponseError
+from redis.asyncio import Redis
+from redis.exceptions import ResponseError
 
+from audit.connection import Retention, milliseconds, reaching_redis
 from audit.evaluations import MOST_EVALUATIONS, Evaluation
 from audit.feedback import MOST_FEEDBACK, Feedback
 from audit.keys import Keys, id_at, position
@@ -23,30 +20,36 @@ from audit.search import Filter, Search
 from audit.text import Text
 from audit.view import Page, summarize
 
-_TIMEOUT_SECONDS = 2
 _BATCH = 200
 # Bounds the work of one search, whose filter may match almost nothing.
 MOST_SCANNED = 5000
 
 # The shebang makes Redis refuse the whole script when it is out of memory, not fail halfway.
 _SAVE = """#!lua
-local record_key, text_key, receipt_key = KEYS[1], KEYS[2], KEYS[3]
+local record_key, text_key, receipt_key, erased_key = unpack(KEYS)
 local record, record_ms, text, text_ms, receipt, receipt_ms, place, oldest = unpack(ARGV)
 if receipt ~= '' then
   local first = redis.call('SET', receipt_key, receipt, 'NX', 'GET', 'PX', receipt_ms)
   if first and first ~= receipt then return first end
 end
-if redis.call('HSETNX', record_key, 'record', record) == 0 then return false end
+if redis.call('HSETNX', record_key, 'record', record) == 0 then return 0 end
 redis.call('PEXPIRE', record_key, record_ms)
-if text ~= '' then
+if text ~= '' and redis.call('EXISTS', erased_key) == 0 then
   redis.call('HSET', text_key, 'text', text)
   redis.call('PEXPIRE', text_key, text_ms)
 end
-for i = 4, #KEYS do
+for i = 5, #KEYS do
   redis.call('ZADD', KEYS[i], 0, place)
   redis.call('ZREMRANGEBYLEX', KEYS[i], '-', '(' .. oldest)
 end
-return false
+return 1
+"""
+
+# Erasure must work when Redis is out of memory.
+_ERASE = """#!lua flags=allow-oom
+local text_key, erased_key = unpack(KEYS)
+if ARGV[1] ~= '' then redis.call('SET', erased_key, 1, 'PX', ARGV[1]) end
+return redis.call('DEL', text_key)
 """
 
 # A field is only ever added to a hash that exists, so it takes that hash's expiry and cannot undo an erasure.
@@ -65,19 +68,8 @@ return 'with_comment'
 """
 _FEEDBACK = "feedback:"
 Added = Literal["stored", "with_comment", "unknown", "full"]
-
-
-class StoreUnavailable(Exception):
-    """Redis is away or refuses. The message is only the kind of error: Redis's own can quote a command."""
-
-
-@dataclass(frozen=True)
-class Retention:
-    """How long each thing is kept. Nothing outlives its record."""
-
-    record: timedelta
-    text: timedelta
-    idempotency: timedelta
+Eraser = Callable[[str], Awaitable[bool]]
+"""Deletes what another store holds of a decision's words, and says whether it knew the id."""
 
 
 @dataclass(frozen=True)
@@ -104,21 +96,6 @@ class Entry:
     feedback: tuple[Feedback, ...]
 
 
-def connect(url: str) -> Redis:
-    """A client that waits for a free connection and gives up quickly. Raises ValueError for a bad URL."""
-    pool = BlockingConnectionPool.from_url(
-        url,
-        decode_responses=True,
-        max_connections=64,
-        timeout=_TIMEOUT_SECONDS,
-        socket_timeout=_TIMEOUT_SECONDS,
-        socket_connect_timeout=_TIMEOUT_SECONDS,
-        # One retry replaces a connection that a restart of Redis left stale. Writes are idempotent.
-        retry=Retry(NoBackoff(), 1, (RedisConnectionError,)),
-    )
-    return Redis.from_pool(pool)
-
-
 class Store:
     """The decisions under one key prefix. Every method raises StoreUnavailable when Redis fails."""
 
@@ -132,11 +109,13 @@ class Store:
         embedded: bool = False,
     ) -> None:
         # redis-py types each reply as "sync or async, bytes or text"; `connect` has settled both.
-        self._redis: Any = redis
-        self._keys = Keys(prefix)
-        self._retention = retention
+        self.redis: Any = redis
+        self.keys = Keys(prefix)
+        self.retention = retention
         self._hash_key = hash_key
         self._embedded = embedded
+        self._erasers: list[Eraser] = []
+        self._erase = redis.register_script(_ERASE)
         self._save = redis.register_script(_SAVE)
         self._add_feedback = redis.register_script(_ADD_FEEDBACK)
 
@@ -144,59 +123,68 @@ class Store:
         """An HMAC of a purpose and a value under the deployment's key, which is made on first use."""
         if self._hash_key is None:
             fresh = secrets.token_hex(32)
-            with _reaching_redis():
-                self._hash_key = await self._redis.set(self._keys.hash_key, fresh, nx=True, get=True) or fresh
+            with reaching_redis():
+                self._hash_key = await self.redis.set(self.keys.hash_key, fresh, nx=True, get=True) or fresh
         return partial(_keyed_hash, self._hash_key.encode())
 
-    async def save(self, record: Record, text: Text, attempt: Attempt | None = None) -> Receipt | None:
-        """Stores all or nothing, once for each id. If the attempt's key is taken, returns its first use."""
-        keys, keep = self._keys, self._retention
-        with _reaching_redis():
+    async def save(self, record: Record, text: Text, attempt: Attempt | None = None) -> Receipt | bool:
+        """Stores all or nothing, and says whether the id was new. A taken attempt gives its first use."""
+        keys, keep = self.keys, self.retention
+        with reaching_redis():
             first = await self._save(
                 keys=[
                     keys.record(record.id),
                     keys.text(record.id),
                     keys.idempotency(attempt.key_hash if attempt else ""),
+                    keys.erased(record.id),
                     *keys.indexes_of(record),
                 ],
                 args=[
                     record.model_dump_json(),
-                    _milliseconds(keep.record),
+                    milliseconds(keep.record),
                     text.model_dump_json() if keep.text else "",
-                    _milliseconds(min(keep.text, keep.record)),
+                    milliseconds(min(keep.text, keep.record)),
                     f"{record.id} {attempt.body_hash}" if attempt else "",
-                    _milliseconds(min(keep.idempotency, keep.record)),
+                    milliseconds(min(keep.idempotency, keep.record)),
                     position(record.created_at, record.id),
                     position(record.created_at - keep.record),
                 ],
             )
-        return Receipt(*first.split()) if first else None
+        return Receipt(*first.split()) if isinstance(first, str) else bool(first)
 
     async def receipt(self, attempt: Attempt) -> Receipt | None:
         """The first use of this attempt's key, if there was one."""
-        with _reaching_redis():
-            first = await self._redis.get(self._keys.idempotency(attempt.key_hash))
+        with reaching_redis():
+            first = await self.redis.get(self.keys.idempotency(attempt.key_hash))
         return Receipt(*first.split()) if first else None
 
     async def read(self, decision_id: str) -> tuple[Record, Text | None] | None:
         """A record, with its text while that is kept."""
-        with _reaching_redis():
-            batch = self._redis.pipeline()
-            batch.hget(self._keys.record(decision_id), "record").hget(self._keys.text(decision_id), "text")
+        with reaching_redis():
+            batch = self.redis.pipeline()
+            batch.hget(self.keys.record(decision_id), "record").hget(self.keys.text(decision_id), "text")
             record, text = await batch.execute()
         if record is None:
             return None
         return Record.model_validate_json(record), Text.model_validate_json(text) if text else None
 
+    def join_erasure(self, eraser: Eraser) -> None:
+        """Makes `erase_text` reach a store that holds words before their decision is saved."""
+        self._erasers.append(eraser)
+
     async def erase_text(self, decision_id: str) -> bool:
-        """Deletes a decision's words. False if there is no such decision."""
-        with _reaching_redis():
-            # No transaction: Redis refuses one when it is out of memory, and erasure must still work then.
-            if await self._redis.delete(self._keys.text(decision_id)) and self._embedded:
+        """Deletes a decision's words, and those of a save still to come. False if the id is unknown."""
+        with reaching_redis():
+            promised = any([await eraser(decision_id) for eraser in self._erasers])
+            deleted = await self._erase(
+                keys=[self.keys.text(decision_id), self.keys.erased(decision_id)],
+                args=[milliseconds(self.retention.record) if promised else ""],
+            )
+            if (deleted or promised) and self._embedded:
                 # The append-only file holds the words until it is rewritten. The error is "already running".
                 with suppress(ResponseError):
-                    await self._redis.bgrewriteaof()
-            return bool(await self._redis.exists(self._keys.record(decision_id)))
+                    await self.redis.bgrewriteaof()
+            return promised or bool(await self.redis.exists(self.keys.record(decision_id)))
 
     async def search(self, search: Search) -> Page:
         """A page of matches, the newest first. Decisions made meanwhile do not shift later pages."""
@@ -218,19 +206,19 @@ class Store:
 
     async def stream(self, wanted: Filter) -> AsyncIterator[Entry]:
         """Every match, the oldest first, holding one batch at a time. It ends under steady traffic too."""
-        index = self._keys.index(wanted.index)
-        with _reaching_redis():
-            newest = await self._redis.zrange(index, -1, -1)
+        index = self.keys.index(wanted.index)
+        with reaching_redis():
+            newest = await self.redis.zrange(index, -1, -1)
         if not newest:
             return
         start = f"[{position(wanted.since)}" if wanted.since else "-"
         end = f"[{min(newest[0], position(wanted.until)) if wanted.until else newest[0]}"
         while True:
-            with _reaching_redis():
-                places = await self._redis.zrangebylex(index, start, end, 0, _BATCH)
-                batch = self._redis.pipeline(transaction=False)
+            with reaching_redis():
+                places = await self.redis.zrangebylex(index, start, end, 0, _BATCH)
+                batch = self.redis.pipeline(transaction=False)
                 for place in places:
-                    batch.hgetall(self._keys.record(id_at(place)))
+                    batch.hgetall(self.keys.record(id_at(place)))
                 hashes = await batch.execute()
             for fields in filter(None, hashes):
                 if wanted.matches(record := Record.model_validate_json(fields["record"])):
@@ -241,59 +229,51 @@ class Store:
 
     async def add_feedback(self, decision_id: str, feedback: Feedback, comment: str) -> Added:
         """Once for each feedback id. The comment is dropped if the decision's text is gone."""
-        with _reaching_redis():
+        with reaching_redis():
             added: Added = await self._add_feedback(
-                keys=[self._keys.record(decision_id), self._keys.text(decision_id)],
+                keys=[self.keys.record(decision_id), self.keys.text(decision_id)],
                 args=[_FEEDBACK + feedback.id, feedback.model_dump_json(), comment, MOST_FEEDBACK],
             )
         return added
 
     async def feedback(self, decision_id: str) -> list[tuple[Feedback, str | None]]:
         """A decision's feedback, the oldest first, each with its comment while that is kept."""
-        with _reaching_redis():
-            found = _feedback_in(await self._redis.hgetall(self._keys.record(decision_id)))
+        with reaching_redis():
+            found = _feedback_in(await self.redis.hgetall(self.keys.record(decision_id)))
             fields = [_FEEDBACK + one.id for one in found]
-            comments = await self._redis.hmget(self._keys.text(decision_id), fields) if fields else []
+            comments = await self.redis.hmget(self.keys.text(decision_id), fields) if fields else []
         return list(zip(found, comments, strict=True))
 
     async def save_evaluations(self, evaluations: Sequence[Evaluation]) -> None:
         """Stores all or nothing, and drops the oldest past the cap."""
         scored = {one.model_dump_json(): one.created_at.timestamp() for one in evaluations}
-        with _reaching_redis():
-            batch = self._redis.pipeline().zadd(self._keys.evaluations, scored)
-            await batch.zremrangebyrank(self._keys.evaluations, 0, -MOST_EVALUATIONS - 1).execute()
+        with reaching_redis():
+            batch = self.redis.pipeline().zadd(self.keys.evaluations, scored)
+            await batch.zremrangebyrank(self.keys.evaluations, 0, -MOST_EVALUATIONS - 1).execute()
 
     async def evaluations(self) -> list[Evaluation]:
         """The recorded evaluations, the oldest first."""
-        with _reaching_redis():
-            stored = await self._redis.zrange(self._keys.evaluations, 0, -1)
+        with reaching_redis():
+            stored = await self.redis.zrange(self.keys.evaluations, 0, -1)
         return [Evaluation.model_validate_json(one) for one in stored]
 
     async def check(self) -> None:
         """Returns if Redis would take a write now. A full or read-only server still answers PING."""
-        with _reaching_redis():
-            await self._redis.eval("#!lua\nreturn 1", 0)
+        with reaching_redis():
+            await self.redis.eval("#!lua\nreturn 1", 0)
 
     async def aclose(self) -> None:
         """Closes the connections."""
-        await self._redis.aclose()
+        await self.redis.aclose()
 
     async def _older(self, index: str, cursor: str | None, oldest: str) -> list[tuple[str, str | None]]:
-        with _reaching_redis():
+        with reaching_redis():
             newest = f"({cursor}" if cursor else "+"
-            places = await self._redis.zrevrangebylex(self._keys.index(index), newest, oldest, 0, _BATCH)
-            batch = self._redis.pipeline(transaction=False)
+            places = await self.redis.zrevrangebylex(self.keys.index(index), newest, oldest, 0, _BATCH)
+            batch = self.redis.pipeline(transaction=False)
             for place in places:
-                batch.hget(self._keys.record(id_at(place)), "record")
+                batch.hget(self.keys.record(id_at(place)), "record")
             return list(zip(places, await batch.execute(), strict=True))
-
-
-@contextmanager
-def _reaching_redis() -> Iterator[None]:
-    try:
-        yield
-    except (RedisError, OSError) as error:
-        raise StoreUnavailable(type(error).__name__) from None
 
 
 def _feedback_in(fields: dict[str, str]) -> tuple[Feedback, ...]:
@@ -303,7 +283,3 @@ def _feedback_in(fields: dict[str, str]) -> tuple[Feedback, ...]:
 
 def _keyed_hash(key: bytes, purpose: str, value: str) -> str:
     return hmac.new(key, f"{purpose}\0{value}".encode(), "sha256").hexdigest()[:32]
-
-
-def _milliseconds(span: timedelta) -> int:
-    return max(1, span // timedelta(milliseconds=1))

@@ -22,6 +22,15 @@ _chance = random.SystemRandom()
 
 
 @dataclass(frozen=True)
+class Settled:
+    """A stored decision."""
+
+    decision: Decision
+    first: bool
+    """False if an earlier call had stored it."""
+
+
+@dataclass(frozen=True)
 class Service:
     """What one serving process holds."""
 
@@ -38,18 +47,24 @@ class Service:
         return Attempt(keyed_hash("idempotency", json.dumps([caller, key])), keyed_hash("body", body))
 
     async def decide(self, job: Job, attempt: Attempt | None = None) -> Decision:
-        """The stored decision for this job; for a repeated attempt, the first one."""
+        """The stored decision for this job; for a repeated attempt or id, the first one."""
+        return (await self.settle(job, attempt)).decision
+
+    async def settle(self, job: Job, attempt: Attempt | None = None) -> Settled:
+        """Like `decide`, and says whether this call stored it. Only that one logs and counts the decision."""
         started = time.monotonic()
         if attempt and (first := await self.store.receipt(attempt)):
             return await self._replay(first, attempt, job)
         result = await self.analyst.decide(job)
         self.metrics.count_work(result)
         # Concurrent attempts all get this far. The write picks one, so there is no lock to go stale.
-        first = await self._record(result, attempt)
-        if attempt and first:
-            return await self._replay(first, attempt, job)
+        saved = await self._record(result, attempt, promised=job.id is not None)
+        if attempt and isinstance(saved, Receipt):
+            return await self._replay(saved, attempt, job)
+        if not saved:
+            return Settled(await self._stored(result.decision.id, job) or result.decision, first=False)
         self.metrics.time("total", time.monotonic() - started)
-        return result.decision
+        return Settled(result.decision, first=True)
 
     async def aclose(self) -> None:
         """Closes the analyst, the pipeline and the store."""
@@ -57,7 +72,7 @@ class Service:
         await self.pipeline.aclose()
         await self.store.aclose()
 
-    async def _record(self, result: Result, attempt: Attempt | None) -> Receipt | None:
+    async def _record(self, result: Result, attempt: Attempt | None, *, promised: bool) -> Receipt | bool:
         started = time.monotonic()
         trace, decision = result.trace, result.decision
         keyed_hash = await self.store.hasher()
@@ -70,22 +85,30 @@ class Service:
             sample_rate=self.settings.sample_rate,
             keyed_hash=keyed_hash,
         )
-        if first := await self.store.save(record, build_text(trace, decision), attempt):
-            return first
+        saved = await self.store.save(record, build_text(trace, decision), attempt)
+        # An id made for this call can only be known because the client repeated a write whose reply was lost.
+        if isinstance(saved, Receipt) or (promised and not saved):
+            return saved
         self.metrics.time("record", time.monotonic() - started)
         self.metrics.count_decision(decision)
         rationale = decision.rationale if self.settings.log_rationale else None
         log_decision(record, keyed_hash, callers_set_id=bool(trace.retrieval_set_id), rationale=rationale)
-        return None
+        return True
 
-    async def _replay(self, first: Receipt, attempt: Attempt, job: Job) -> Decision:
+    async def _replay(self, first: Receipt, attempt: Attempt, job: Job) -> Settled:
         if first.body_hash != attempt.body_hash:
             raise Refusal("idempotency_conflict", "This `Idempotency-Key` was first sent with another body.")
-        found = await self.store.read(first.decision_id)
-        if found is None:
+        decision = await self._stored(first.decision_id, job)
+        if decision is None:
             raise Refusal(
                 "idempotency_conflict", "The decision for this `Idempotency-Key` is gone. Use a new key."
             )
-        record, text = found
         self.metrics.count_replay()
+        return Settled(decision, first=False)
+
+    async def _stored(self, decision_id: str, job: Job) -> Decision | None:
+        found = await self.store.read(decision_id)
+        if found is None:
+            return None
+        record, text = found
         return restore(record, text or reword(record, job.trace, job.policy.fallback, job.ignored_fields))

@@ -47,7 +47,8 @@ def store_url(settings: Settings) -> Iterator[str]:
 def build_store(settings: Settings, url: str) -> "Store":
     """The store at `url`. It connects on first use."""
     # Imported here so that `gate check` does not pay for the Redis client.
-    from audit.store import Retention, Store, connect
+    from audit.connection import Retention, connect
+    from audit.store import Store
 
     try:
         redis = connect(url)
@@ -68,7 +69,7 @@ def build_store(settings: Settings, url: str) -> "Store":
 @asynccontextmanager
 async def open_store(settings: Settings) -> AsyncIterator["Store"]:
     """The store, for the length of a command. Its failures become SetupError."""
-    from audit.store import StoreUnavailable
+    from audit.connection import StoreUnavailable
 
     with store_url(settings) as url:
         store = build_store(settings, url)

@@ -6,8 +6,9 @@ from litestar import Litestar
 from litestar.datastructures import CacheControlHeader
 from litestar.di import Provide
 
-from audit.store import StoreUnavailable
+from audit.connection import StoreUnavailable
 from gate.analysis.analyst import Analyst
+from gate.background import Task, running
 from gate.http.analysis import AnalysisController
 from gate.http.decisions import DecisionsController
 from gate.http.feedback import FeedbackController
@@ -41,6 +42,8 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
             )
             log.error("store_unavailable", error=str(error), message=message)
 
+    tasks: list[Task] = []
+
     return Litestar(
         route_handlers=[
             GatingController,
@@ -56,7 +59,7 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
         cache_control=CacheControlHeader(no_store=True),
         openapi_config=openapi_config(),
         on_startup=[check_store],
-        on_shutdown=[service.aclose],
+        lifespan=[lambda _: running(tasks, then=service.aclose)],
         # Litestar would log exception messages. `answer_error` logs without them.
         logging_config=None,
         debug=False,

@@ -6,7 +6,7 @@ from typing import Any
 from litestar import Request, Response
 from litestar.exceptions import HTTPException
 
-from audit.store import StoreUnavailable
+from audit.connection import StoreUnavailable
 from gate.logs import describe, log
 from gate.metrics import Metrics
 from gate.refusal import Code, FieldError, Refusal

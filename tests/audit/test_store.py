@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from audit.connection import Retention, connect
 from audit.record import Record
 from audit.search import Filter, Search
-from audit.store import MOST_SCANNED, Attempt, Receipt, Retention, Store, connect
+from audit.store import MOST_SCANNED, Attempt, Receipt, Store
 from audit.text import Text
 from audit.view import present
 
@@ -61,10 +62,10 @@ def test_format_1_still_opens_and_ignores_fields_of_later_versions():
 
 def test_a_repeated_write_makes_one_record_and_does_not_bring_erased_text_back(open_store, run):
     store, attempt = open_store(), Attempt("key", "body")
-    assert run(store.save(record("a"), TEXT, attempt)) is None
+    assert run(store.save(record("a"), TEXT, attempt)) is True
     assert run(store.read("a")) == (record("a"), TEXT)
     assert run(store.erase_text("a"))
-    assert run(store.save(record("a"), TEXT, attempt)) is None
+    assert run(store.save(record("a"), TEXT, attempt)) is False
     assert run(store.read("a")) == (record("a"), None)
     assert ids(run(store.search(Search()))) == ["a"]
 
