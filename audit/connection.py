@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
@@ -49,6 +49,11 @@ def reaching_redis() -> Iterator[None]:
         yield
     except (RedisError, OSError) as error:
         raise StoreUnavailable(type(error).__name__) from None
+
+
+def redis_time(reply: tuple[int, int]) -> datetime:
+    """The reply to TIME. Replicas agree on it, whatever their own clocks say."""
+    return datetime.fromtimestamp(reply[0], UTC).replace(microsecond=reply[1])
 
 
 def milliseconds(span: timedelta) -> int:

@@ -26,9 +26,25 @@ class Keys:
         """A mark that a decision's words were erased before it was saved, so that they are never stored."""
         return f"{self.prefix}erased:{decision_id}"
 
+    def reviews(self, part: str) -> str:
+        """The review queue: the sorted sets `open`, `expiry` and `closed`, and the hash `tally`."""
+        return f"{self.prefix}reviews:{part}"
+
+    def outbox(self, part: str) -> str:
+        """Webhooks to send: the sorted sets `alerts` and `outcomes`, the hashes `events` and `attempts`."""
+        return f"{self.prefix}outbox:{part}"
+
+    def outage(self, reason: str) -> str:
+        """A string: when the alert about a checker's current outage was made."""
+        return f"{self.prefix}outage:{reason}"
+
     def idempotency(self, key_hash: str) -> str:
         """A string: a decision's id, a space and the HMAC of its request."""
         return f"{self.prefix}idempotency:{key_hash}"
+
+    def shadow(self, name: str) -> str:
+        """A part of the shadow queue: `queue`, `bytes`, `set-aside`, `request:ID` or `idempotency:HMAC`."""
+        return f"{self.prefix}shadow:{name}"
 
     def index(self, name: str) -> str:
         """A sorted set of positions, ordered as text: `all`, `sampled` or an outcome."""

@@ -11,30 +11,35 @@ from typing import Any, Literal
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
-from audit.connection import Retention, milliseconds, reaching_redis
+from audit.connection import Retention, milliseconds, reaching_redis, redis_time
 from audit.evaluations import MOST_EVALUATIONS, Evaluation
 from audit.feedback import MOST_FEEDBACK, Feedback
 from audit.keys import Keys, id_at, position
+from audit.labels import LABEL, read_label
 from audit.record import Record, Summary
+from audit.review import REVIEW, WORDS, Terms, summarize_review, with_words
+from audit.review_scripts import ADMIT, admission, environment
 from audit.search import Filter, Search
 from audit.text import Text
-from audit.view import Page, summarize
+from audit.view import Page, StoredDecision, present, summarize
 
 _BATCH = 200
 # Bounds the work of one search, whose filter may match almost nothing.
 MOST_SCANNED = 5000
 
 # The shebang makes Redis refuse the whole script when it is out of memory, not fail halfway.
-_SAVE = """#!lua
+_SAVE = f"""#!lua
+{ADMIT}
 local record_key, text_key, receipt_key, erased_key = unpack(KEYS)
-local record, record_ms, text, text_ms, receipt, receipt_ms, place, oldest = unpack(ARGV)
+local record, record_ms, text, text_ms, receipt, receipt_ms, place, oldest, entry = unpack(ARGV)
 if receipt ~= '' then
   local first = redis.call('SET', receipt_key, receipt, 'NX', 'GET', 'PX', receipt_ms)
   if first and first ~= receipt then return first end
 end
 if redis.call('HSETNX', record_key, 'record', record) == 0 then return 0 end
 redis.call('PEXPIRE', record_key, record_ms)
-if text ~= '' and redis.call('EXISTS', erased_key) == 0 then
+local has_text = text ~= '' and redis.call('EXISTS', erased_key) == 0
+if has_text then
   redis.call('HSET', text_key, 'text', text)
   redis.call('PEXPIRE', text_key, text_ms)
 end
@@ -42,6 +47,7 @@ for i = 5, #KEYS do
   redis.call('ZADD', KEYS[i], 0, place)
   redis.call('ZREMRANGEBYLEX', KEYS[i], '-', '(' .. oldest)
 end
+admit(cjson.decode(entry), has_text)
 return 1
 """
 
@@ -107,11 +113,13 @@ class Store:
         hash_key: str | None = None,
         *,
         embedded: bool = False,
+        terms: Terms | None = None,
     ) -> None:
         # redis-py types each reply as "sync or async, bytes or text"; `connect` has settled both.
         self.redis: Any = redis
         self.keys = Keys(prefix)
         self.retention = retention
+        self.environment = environment(self.keys, retention, terms or Terms())
         self._hash_key = hash_key
         self._embedded = embedded
         self._erasers: list[Eraser] = []
@@ -128,7 +136,10 @@ class Store:
         return partial(_keyed_hash, self._hash_key.encode())
 
     async def save(self, record: Record, text: Text, attempt: Attempt | None = None) -> Receipt | bool:
-        """Stores all or nothing, and says whether the id was new. A taken attempt gives its first use."""
+        """Stores a decision with its review item and its alerts, all or nothing.
+
+        Says whether the id was new: if not, nothing changes. A taken attempt gives its first use instead.
+        """
         keys, keep = self.keys, self.retention
         with reaching_redis():
             first = await self._save(
@@ -148,6 +159,8 @@ class Store:
                     milliseconds(min(keep.idempotency, keep.record)),
                     position(record.created_at, record.id),
                     position(record.created_at - keep.record),
+                    admission(record),
+                    self.environment,
                 ],
             )
         return Receipt(*first.split()) if isinstance(first, str) else bool(first)
@@ -167,6 +180,20 @@ class Store:
         if record is None:
             return None
         return Record.model_validate_json(record), Text.model_validate_json(text) if text else None
+
+    async def show(self, decision_id: str) -> StoredDecision | None:
+        """A decision as readers see it, with its label and its review."""
+        with reaching_redis():
+            batch = self.redis.pipeline().time()
+            batch.hmget(self.keys.record(decision_id), "record", LABEL, REVIEW)
+            batch.hmget(self.keys.text(decision_id), "text", LABEL, *WORDS)
+            clock, (stored, label, state), (words, note, *reviewers_words) = await batch.execute()
+        if stored is None:
+            return None
+        record, text = Record.model_validate_json(stored), Text.model_validate_json(words) if words else None
+        summary = state and summarize_review(record, state, redis_time(clock))
+        review = summary and with_words(summary, text, *reviewers_words)
+        return present(record, text).model_copy(update={"label": read_label(label, note), "review": review})
 
     def join_erasure(self, eraser: Eraser) -> None:
         """Makes `erase_text` reach a store that holds words before their decision is saved."""

@@ -1,6 +1,8 @@
 """Stored decisions as readers see them."""
 
+from audit.labels import StoredLabel
 from audit.record import ClaimFinding, DiagnosedSummary, Record, Summary
+from audit.review import Review
 from audit.text import Text, restore
 from rules.claim import Evidence
 from rules.frozen import Frozen
@@ -26,6 +28,22 @@ class StoredDecision(DiagnosedSummary):
     rationale: str | None = None
     recommended_action: str | None = None
     ignored_fields: tuple[str, ...] | None = None
+    label: StoredLabel | None = None
+    review: Review | None = None
+    """Null unless the decision was queued for review."""
+
+
+class ReviewItem(Review):
+    """A review, with the query, passages, claims and gaps of its decision."""
+
+    context: StoredDecision
+
+
+class ClaimedReview(ReviewItem):
+    """An item that the caller now holds."""
+
+    lease: str
+    """Send it to renew, release or resolve. No other reply shows it."""
 
 
 class Page(Frozen):

@@ -5,9 +5,11 @@ import random
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from audit.record import build_record
+from audit.reviews import Reviews
 from audit.store import Attempt, Receipt, Store
 from audit.text import build_text, restore, reword
 from gate.analysis.analyst import Analyst
@@ -39,6 +41,11 @@ class Service:
     analyst: Analyst
     store: Store
     metrics: Metrics
+
+    @cached_property
+    def reviews(self) -> Reviews:
+        """The review queue."""
+        return Reviews(self.store)
 
     async def attempt(self, key: str, request: dict[str, Any], caller: str = "") -> Attempt:
         """A caller's idempotency key and request, as HMACs. Spacing and key order make no other request."""

@@ -17,6 +17,8 @@ from gate.analysis.settings import AnalysisSettings
 from gate.errors import SetupError
 from gate.forensics.settings import ForensicsSettings
 from gate.judge.settings import JudgeSettings
+from gate.review.settings import ReviewSettings
+from gate.shadow.settings import ShadowSettings
 from gate.verifier.settings import VerifierSettings
 from rules.policy import BUILT_IN_POLICIES, Policy
 
@@ -24,7 +26,15 @@ from rules.policy import BUILT_IN_POLICIES, Policy
 PolicyName = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 
 
-class Settings(BaseSettings, AnalysisSettings, ForensicsSettings, JudgeSettings, VerifierSettings):
+class Settings(
+    BaseSettings,
+    AnalysisSettings,
+    ForensicsSettings,
+    JudgeSettings,
+    ReviewSettings,
+    ShadowSettings,
+    VerifierSettings,
+):
     """Every setting. Each field is a key of `gate.toml` and a `GATE_*` variable."""
 
     model_config = SettingsConfigDict(

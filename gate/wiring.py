@@ -48,6 +48,7 @@ def build_store(settings: Settings, url: str) -> "Store":
     """The store at `url`. It connects on first use."""
     # Imported here so that `gate check` does not pay for the Redis client.
     from audit.connection import Retention, connect
+    from audit.review import Terms
     from audit.store import Store
 
     try:
@@ -63,7 +64,15 @@ def build_store(settings: Settings, url: str) -> "Store":
         idempotency=timedelta(hours=settings.idempotency_hours),
     )
     hash_key = settings.hash_key.get_secret_value() if settings.hash_key else None
-    return Store(redis, settings.redis_prefix, retention, hash_key, embedded=not settings.redis_url)
+    terms = Terms(
+        capacity=settings.review_capacity,
+        wait=timedelta(hours=settings.review_expiry_hours),
+        lease=timedelta(seconds=settings.review_lease_seconds),
+        outbox=settings.webhook_capacity if settings.webhook_url else 0,
+        quiet=timedelta(seconds=settings.webhook_quiet_seconds),
+    )
+    embedded = not settings.redis_url
+    return Store(redis, settings.redis_prefix, retention, hash_key, embedded=embedded, terms=terms)
 
 
 @asynccontextmanager

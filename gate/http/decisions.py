@@ -9,10 +9,11 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from audit.search import Search
-from audit.view import Page, StoredDecision, present
+from audit.view import Page, StoredDecision
 from gate.intake import invalid_fields
 from gate.refusal import FieldError, Refusal
 from gate.service import Service
+from gate.shadow.desk import Desk
 
 UNKNOWN_DECISION = "There is no decision with this id. It may have expired."
 
@@ -36,12 +37,14 @@ class DecisionsController(Controller):
         return await service.store.search(search)
 
     @get("/{id:str}", operation_id="read_decision", summary="Read a decision")
-    async def read(self, id: FromPath[str], service: NamedDependency[Service]) -> StoredDecision:
-        """The decision, with its request and other text while those are kept."""
-        found = await service.store.read(id)
+    async def read(
+        self, id: FromPath[str], service: NamedDependency[Service], desk: NamedDependency[Desk]
+    ) -> StoredDecision:
+        """The decision, with its label and review, and its request and other text while those are kept."""
+        found = await service.store.show(id)
         if found is None:
-            raise Refusal("not_found", UNKNOWN_DECISION)
-        return present(*found)
+            raise await desk.why_undecided(id) or Refusal("not_found", UNKNOWN_DECISION)
+        return found
 
     @delete("/{id:str}/text", operation_id="erase_text", summary="Erase a decision's text")
     async def erase(self, id: FromPath[str], service: NamedDependency[Service]) -> None:

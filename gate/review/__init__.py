@@ -1,0 +1,1 @@
+"""Review and webhooks: their settings, background work and metrics."""
