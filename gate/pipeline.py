@@ -36,6 +36,7 @@ log = structlog.get_logger()
 
 # Up to this much text is measured sooner than a thread could be handed it.
 _INLINE_CHARACTERS = 20_000
+_THREADS = max(2, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def new_id() -> str:
 
 
 class Pipeline:
-    """Decides answers. HTTP and the CLI share it."""
+    """Decides answers. HTTP, shadow workers and the CLI share it."""
 
     def __init__(
         self,
@@ -80,16 +81,31 @@ class Pipeline:
         deadline: float,
         embedder: Embedder | None = None,
         pack: Pack = PACKS["recommended"],
+        threads: int = _THREADS,
     ) -> None:
         self.embedder = embedder
         self.pack = pack
         self.verifier = verifier
         self.judge = judge
         self.deadline = deadline
-        self._threads = ThreadPoolExecutor(max(2, os.cpu_count() or 1), thread_name_prefix="verify")
+        self._threads = ThreadPoolExecutor(threads, thread_name_prefix="verify")
+        self._running = 0
+        # Set while no job runs, for work that gives way to this pipeline's.
+        self.idle = asyncio.Event()
+        self.idle.set()
 
     async def run(self, job: Job) -> Result:
         """Always ends in a decision: a stage that fails escalates."""
+        self._running += 1
+        self.idle.clear()
+        try:
+            return await self._run(job)
+        finally:
+            self._running -= 1
+            if not self._running:
+                self.idle.set()
+
+    async def _run(self, job: Job) -> Result:
         started = time.monotonic()
         stages = _Stages(started + self.deadline)
         trace = job.trace

@@ -21,15 +21,18 @@ from gate.http.app import create_app
 from gate.http.loopback import is_loopback
 from gate.logs import configure_logs, log
 from gate.settings import Settings, unknown_variables
+from gate.shadow.app import create_worker_app
 from gate.wiring import store_url
 
 
 def serve(settings: Settings) -> None:
     """Serves until SIGINT or SIGTERM, then finishes the requests in flight."""
-    configure_logs(sys.stdout)
-    # uvicorn raises the signal again after its shutdown. Exiting lets the blocks below close in order.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: sys.exit(0))
+    if not is_loopback(settings.host):
+        raise SetupError(
+            f"Refusing to listen on {settings.host}: the gate has no access control, and it stores users' "
+            "text. Use 127.0.0.1, ::1 or localhost, behind a proxy that authenticates callers."
+        )
+    _prepare_process()
     with _listen(settings.host, settings.port) as listener, store_url(settings) as url:
         # Built here even for several workers, so that a bad setting stops the start with its message.
         app = create_app(settings, url)
@@ -41,12 +44,24 @@ def serve(settings: Settings) -> None:
             _supervise(_config(partial(_worker_app, settings, url), settings), listener)
 
 
+def work(settings: Settings) -> None:
+    """Decides shadow requests until SIGINT or SIGTERM, then finishes those that it has begun."""
+    _prepare_process()
+    settings = settings.model_copy(update={"workers": 1})
+    with _listen(settings.worker_host, settings.worker_port) as listener, store_url(settings) as url:
+        app = create_worker_app(settings, url)
+        _announce(settings, listener)
+        uvicorn.Server(_config(lambda: app, settings)).run([listener])
+
+
+def _prepare_process() -> None:
+    configure_logs(sys.stdout)
+    # uvicorn raises the signal again after its shutdown. Exiting lets the callers' blocks close in order.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: sys.exit(0))
+
+
 def _listen(host: str, port: int) -> socket.socket:
-    if not is_loopback(host):
-        raise SetupError(
-            f"Refusing to listen on {host}: the gate has no access control, and it stores users' text. "
-            "Use 127.0.0.1, ::1 or localhost, behind a proxy that authenticates callers."
-        )
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET

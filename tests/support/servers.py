@@ -94,17 +94,18 @@ class RedisServer:
 class GateServer:
     """A `gate serve` process on a free port, run in `folder`. `config` is the text of its `gate.toml`.
 
+    `subcommand="worker"` runs `gate worker` instead.
     `client` is an httpx client for it. Use it in a `with` block, or call `stop`.
     """
 
-    def __init__(self, folder, env=None, config=None, arguments=()):
+    def __init__(self, folder, env=None, config=None, arguments=(), subcommand="serve"):
         folder.mkdir(parents=True, exist_ok=True)
         if config is not None:
             (folder / "gate.toml").write_text(config)
         self.env = clean_environment(**{"GATE_DATA_DIR": folder / "data", **(env or {})})
         self._log = folder / "gate.log"
         with self._log.open("w") as log:
-            command = [*GATE, "serve", "--port", "0", *arguments]
+            command = [*GATE, subcommand, "--port", "0", *arguments]
             self.process = subprocess.Popen(
                 command, cwd=folder, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
