@@ -47,14 +47,13 @@ class Keys:
         return f"{self.prefix}shadow:{name}"
 
     def index(self, name: str) -> str:
-        """A sorted set of positions, ordered as text: `all`, `sampled` or an outcome."""
+        """A sorted set of positions, ordered as text: `all`, `sampled`, an outcome and so on."""
         return f"{self.prefix}index:{name}"
 
     def indexes_of(self, record: Record) -> list[str]:
         """The indexes that list this record."""
-        return [
-            self.index(name) for name in ("all", record.decision, *(["sampled"] if record.sampled else []))
-        ]
+        names = ("all", "untallied", record.decision, *(["sampled"] if record.sampled else []))
+        return [self.index(name) for name in names]
 
     @property
     def evaluations(self) -> str:

@@ -8,19 +8,28 @@ from litestar.di import Provide
 
 from audit.connection import StoreUnavailable
 from gate.analysis.analyst import Analyst
+from gate.auditor import Auditor
+from gate.auditor_gauges import add_auditor_gauges
 from gate.background import Task, running
 from gate.http.analysis import AnalysisController
 from gate.http.decisions import DecisionsController
 from gate.http.feedback import FeedbackController
 from gate.http.gating import GatingController
+from gate.http.labels import LabelsController
 from gate.http.loopback import only_this_machine
 from gate.http.openapi import openapi_config
 from gate.http.operations import OperationsController
 from gate.http.problems import answer_error
+from gate.http.reviews import ReviewsController
+from gate.http.shadow import ShadowController
+from gate.http.stats import StatsController
 from gate.logs import log
 from gate.metrics import Metrics
+from gate.review.tasks import review_tasks
 from gate.service import Service
 from gate.settings import Settings
+from gate.shadow.beside import working_beside
+from gate.shadow.desk import Desk
 from gate.wiring import build_pipeline, build_store
 
 
@@ -29,6 +38,10 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
     store = build_store(settings, redis_url)
     pipeline = build_pipeline(settings)
     service = Service(settings, pipeline, Analyst(pipeline, settings), store, Metrics(settings.policies))
+
+    desk = Desk(service)
+    auditor = Auditor(service)
+    add_auditor_gauges(service.metrics, auditor)
 
     async def provide_service() -> Service:
         return service
@@ -42,24 +55,32 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
             )
             log.error("store_unavailable", error=str(error), message=message)
 
-    tasks: list[Task] = []
+    tasks: list[Task] = [auditor.keep_current, *review_tasks(service)]
 
     return Litestar(
         route_handlers=[
             GatingController,
+            ShadowController,
             AnalysisController,
             DecisionsController,
             FeedbackController,
+            ReviewsController,
+            LabelsController,
+            StatsController,
             OperationsController,
         ],
-        dependencies={"service": Provide(provide_service)},
+        dependencies={
+            "service": Provide(provide_service),
+            "auditor": Provide(lambda: auditor, sync_to_thread=False),
+            "desk": Provide(lambda: desk, sync_to_thread=False),
+        },
         guards=[only_this_machine],
         exception_handlers={Exception: partial(answer_error, service.metrics)},
         request_max_body_size=settings.max_body_bytes,
         cache_control=CacheControlHeader(no_store=True),
         openapi_config=openapi_config(),
         on_startup=[check_store],
-        lifespan=[lambda _: running(tasks, then=service.aclose)],
+        lifespan=[lambda _: running(tasks, then=service.aclose), lambda _: working_beside(service, desk)],
         # Litestar would log exception messages. `answer_error` logs without them.
         logging_config=None,
         debug=False,

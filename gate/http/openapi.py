@@ -13,25 +13,35 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from pydantic.json_schema import models_json_schema
 
+from audit.labels import NewLabel
 from audit.search import Search
+from audit.stats_model import StatsQuery
 from audit.view import Page, StoredDecision
 from gate.http import examples
 from gate.http.feedback import FeedbackList, NewFeedback
+from gate.http.labels import LabelList
 from gate.http.problems import MEDIA_TYPE, Problem
+from gate.http.stats import StatsReport
 from rules.analysis import Analysis
 from rules.decision import Decision
 from rules.trace import Trace
 
 _REF = "#/components/schemas/{model}"
 _MODELS = (Trace, Decision, Analysis, StoredDecision, Page, NewFeedback, FeedbackList, Problem)
+_LABEL_MODELS = (NewLabel, LabelList, StatsReport)
 _ERRORS = {
     "gate": (400, 403, 409, 413, 503),
+    "shadow": (400, 403, 409, 413, 429, 503),
     "analyze": (400, 403, 413),
     "list_decisions": (400, 403, 503),
     "read_decision": (403, 404, 503),
     "erase_text": (403, 404, 503),
     "add_feedback": (400, 403, 404, 413, 503),
     "list_feedback": (403, 404, 503),
+    "label": (400, 403, 404, 413, 503),
+    "list_labels": (403, 404, 503),
+    "list_labelled": (400, 403, 503),
+    "stats": (400, 403, 503),
     "metrics": (403,),
     "readyz": (503,),
 }
@@ -41,6 +51,7 @@ _MEANINGS = {
     404: "There is no such decision.",
     409: "The Idempotency-Key was first sent with another body.",
     413: "The body is past its limit.",
+    429: "The shadow queue is full.",
     503: "Redis is away or refuses.",
 }
 
@@ -62,7 +73,8 @@ class _Completed(JsonRenderPlugin):
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:
-    schemas = models_json_schema([(model, "validation") for model in _MODELS], ref_template=_REF)[1]["$defs"]
+    models = (*_MODELS, *_LABEL_MODELS)
+    schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REF)[1]["$defs"]
     passages = schemas["Trace"]["properties"]["passages"]
     passages["items"] = {"anyOf": [{"type": "string"}, passages["items"]]}
     document["components"]["schemas"] |= schemas
@@ -70,7 +82,7 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
     operations = {
         found["operationId"]: found for path in document["paths"].values() for found in path.values()
     }
-    operations["gate"]["requestBody"] = {
+    operations["gate"]["requestBody"] = operations["shadow"]["requestBody"] = {
         "required": True,
         "content": {"application/json": {"schema": _ref("Trace"), "example": examples.REQUEST}},
     }
@@ -78,16 +90,19 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
         "required": True,
         "content": {"application/json": {"schema": _ref("NewFeedback"), "example": {"signal": "helpful"}}},
     }
+    label = {"schema": _ref("NewLabel"), "example": {"grounded": False, "reviewer": "support-team"}}
+    operations["label"]["requestBody"] = {"required": True, "content": {"application/json": label}}
     without_answer = {key: value for key, value in schemas["Trace"].items() if key != "required"}
     operations["analyze"]["requestBody"] = {
         "required": True,
         "content": {"application/json": {"schema": without_answer, "example": examples.REQUEST}},
     }
-    operations["list_decisions"]["parameters"] = [
-        {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}
-        | {"description": schema.get("description", "")}
-        for name, schema in Search.model_json_schema()["properties"].items()
-    ]
+    for operation, query in (("list_decisions", Search), ("list_labelled", Search), ("stats", StatsQuery)):
+        operations[operation]["parameters"] = [
+            {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}
+            | {"description": schema.get("description", "")}
+            for name, schema in query.model_json_schema()["properties"].items()
+        ]
     for name, example in examples.RESPONSES.items():
         operations[name]["responses"]["200"]["content"]["application/json"]["example"] = example
     for name, statuses in _ERRORS.items():
