@@ -47,10 +47,11 @@ class Metrics:
         )
         # A series that first appears at 1 shows no increase, so each starts at 0.
         for name, policy in policies.items():
-            for outcome in get_args(Outcome):
-                self._decisions.labels(outcome, policy.mode, name)
-            for reason in REASONS:
-                self._reasons.labels(reason, policy.mode, name)
+            for mode in (policy.mode, "shadow"):
+                for outcome in get_args(Outcome):
+                    self._decisions.labels(outcome, mode, name)
+                for reason in REASONS:
+                    self._reasons.labels(reason, mode, name)
         for metric, values in (
             (self._causes, tuple(RULES)),
             (self._symptoms, get_args(SymptomId)),
@@ -95,13 +96,19 @@ class Metrics:
         """One stage of one request."""
         self._seconds.labels(stage).observe(seconds)
 
+    def counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        """The counter `gate_NAME_total`, for a part that keeps its own metrics."""
+        return self._counter(name, meaning, *labels)
+
     def add_collector(self, name: str, collector: Collector) -> None:
         """`await collector()` runs at each scrape and returns metrics made with `gate.gauges.gauge`."""
         self._collectors[name] = collector
 
     async def scrape(self) -> bytes:
         """What the workers counted, then what the collectors read now."""
-        return self.render() + await render_gauges(self._collectors)
+        # Collectors go first, since one may add to a counter.
+        gauges = await render_gauges(self._collectors)
+        return self.render() + gauges
 
     def render(self) -> bytes:
         """The text exposition format."""

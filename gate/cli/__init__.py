@@ -13,11 +13,14 @@ from gate.cli.eval import evaluate
 from gate.cli.models import models
 from gate.cli.report import report
 from gate.cli.serve import serve
+from gate.cli.worker import set_aside, worker
 from gate.errors import SetupError
 
 # Typer's own tracebacks can show local variables, and so users' text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(worker)
+app.command()(set_aside)
 app.command()(check)
 app.command()(diagnose)
 app.command("eval")(evaluate)

@@ -7,6 +7,7 @@ from litestar import Request, Response
 from litestar.exceptions import HTTPException
 
 from audit.connection import StoreUnavailable
+from audit.reviews import ReviewRefused
 from gate.logs import describe, log
 from gate.metrics import Metrics
 from gate.refusal import Code, FieldError, Refusal
@@ -22,9 +23,23 @@ _STATUS: dict[Code, int] = {
     "not_found": 404,
     "method_not_allowed": 405,
     "idempotency_conflict": 409,
+    "already_claimed": 409,
+    "lease_lost": 409,
+    "review_closed": 409,
+    "text_gone": 409,
     "too_large": 413,
+    "queue_full": 429,
+    "still_queued": 404,
+    "set_aside": 404,
     "internal_error": 500,
     "store_unavailable": 503,
+}
+_BY_REVIEW: dict[str, Code] = {
+    "unknown": "not_found",
+    "held": "already_claimed",
+    "lease_lost": "lease_lost",
+    "closed": "review_closed",
+    "text_gone": "text_gone",
 }
 # The framework's own messages can quote the request.
 _BY_FRAMEWORK: dict[int, tuple[Code, str]] = {
@@ -64,7 +79,7 @@ def answer_error(metrics: Metrics, _: Request[Any, Any, Any], error: Exception) 
     metrics.count_refusal(refusal.code)
     problem = as_problem(refusal)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
-    if problem.status == HTTPStatus.SERVICE_UNAVAILABLE:
+    if refusal.code in ("store_unavailable", "queue_full", "still_queued"):
         headers["Retry-After"] = "1"
     return Response(problem.model_dump(), status_code=problem.status, media_type=MEDIA_TYPE, headers=headers)
 
@@ -72,6 +87,8 @@ def answer_error(metrics: Metrics, _: Request[Any, Any, Any], error: Exception) 
 def _as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, ReviewRefused):
+        return Refusal(_BY_REVIEW[error.why], str(error))
     if isinstance(error, StoreUnavailable):
         log.error("store_unavailable", error=str(error))
         return Refusal("store_unavailable", f"Redis is away or refuses ({error}). Try again.")
