@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gate.claims import build_case
-from gate.claims.no_claim import opens_with_refusal, without_framing
+from gate.claims.framing import without_framing
+from gate.claims.refusals import opens_with_refusal
 from gate.judge.asker import Asker, Question
 from gate.logs import describe, log
 from gate.pipeline import Result

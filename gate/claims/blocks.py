@@ -79,7 +79,10 @@ def _code_and_tables(answer: str) -> Iterator[Block]:
             continue
         (start, end), (_, rule_end), *rows = spans
         headers = cells(answer[start:end])
-        # The headers are checked as part of each row. With no rows they must be checked on their own.
-        yield Block("header" if rows else "row", start, start, rule_end, statement=", ".join(headers))
-        for start, end in rows:
-            yield Block("row", start, start, end, statement=row_statement(headers, cells(answer[start:end])))
+        table = [cells(answer[first:last]) for first, last in rows]
+        # A header is checked as part of each row, so one over an empty column must be checked on its own.
+        filled = {column for row in table for column, cell in enumerate(row) if cell}
+        kind: BlockKind = "header" if all(n in filled for n, name in enumerate(headers) if name) else "row"
+        yield Block(kind, start, start, rule_end, statement=", ".join(headers))
+        for (start, end), row in zip(rows, table, strict=True):
+            yield Block("row", start, start, end, statement=row_statement(headers, row))

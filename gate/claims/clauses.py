@@ -2,7 +2,9 @@
 
 import re
 
-from gate.claims import fragments, inline, no_claim
+from gate.claims import fragments, inline
+from gate.claims.framing import without_framing
+from gate.claims.refusals import is_one_refusal, opens_with_refusal
 from gate.text.sentences import Span, trim
 from gate.text.words import AUXILIARIES, word_set, words
 
@@ -37,9 +39,9 @@ def _disclaimer_cuts(answer: str, start: int, end: int) -> list[int]:
     """A refusal ends at its first break, so that what follows is checked."""
 
     def declines(last: int) -> bool:
-        return no_claim.opens_with_refusal(no_claim.without_framing(inline.statement(answer[start:last])))
+        return opens_with_refusal(without_framing(inline.statement(answer[start:last])))
 
-    if not declines(end) or no_claim.asserts_nothing(no_claim.without_framing(answer[start:end]), "", False):
+    if not declines(end) or is_one_refusal(without_framing(answer[start:end])):
         return []
     for joint in _AFTER_DISCLAIMER.finditer(answer, start, end):
         if joint.end() < end and declines(joint.start()):
@@ -48,7 +50,7 @@ def _disclaimer_cuts(answer: str, start: int, end: int) -> list[int]:
 
 
 def _stand_alone(left: str, right: str, joint: str) -> bool:
-    before, after = words(no_claim.without_framing(left)), words(right)
+    before, after = words(without_framing(left)), words(right)
     if len(before) < _LEAST_WORDS or len(after) < _LEAST_WORDS or before[0] in _CONDITIONS:
         return False
     if left.count("(") > left.count(")") or left.count('"') % 2 or left.count("`") % 2:
@@ -59,7 +61,7 @@ def _stand_alone(left: str, right: str, joint: str) -> bool:
     if subject in _SUBJECTS:
         return True
     # "A, B, and C are ..." is one statement: the left side must have a verb of its own, or no list.
-    in_list = after[0] == "and" and "," in no_claim.without_framing(left)
+    in_list = after[0] == "and" and "," in without_framing(left)
     has_verb = AUXILIARIES.intersection(after[2:7]) and not {"that", "which", "who"}.intersection(after[2:7])
     return (
         subject not in _NOT_SUBJECTS

@@ -1,63 +1,17 @@
 """Text that asserts nothing: greetings, bare lead-ins and refusals.
 
 Every pattern here lets text through unchecked, so each matches a whole clause from a closed vocabulary.
-The one open slot, the topic of a refusal, may hold no statement and no figure that the query lacks.
 """
 
 import re
 
-from gate.text.words import (
-    AUXILIARIES,
-    FUNCTION_WORDS,
-    NEGATIONS,
-    QUESTION_WORDS,
-    spelled_out,
-    word_set,
-    words,
-)
+from gate.claims.refusals import only_declines
+from gate.text.words import FUNCTION_WORDS, NEGATIONS, word_set, words
 
-_SOURCE = (
-    r"(?:(?:the|these|those|this|my|your|our|any of the) )?"
-    r"(?:(?:given|provided|available|above|retrieved|supplied|three|other) ){0,2}"
-    r"(?:passages?|documents?|documentation|docs|(?:pieces of )?contexts?|sources?|texts?|information"
-    r"|excerpts?"
-    r"|articles?|search results|knowledge base)"
-    r"(?: (?:that )?(?:provided|given|above|available(?: to me)?|i have(?: access to)?|i found"
-    r"|you (?:provided|gave me|shared)))?"
-    r"(?: (?:provided |given )?in the (?:given |provided )?(?:passages?|contexts?|documents?))?"
+_OCCASION = (
+    r"(?:day|time|week|weekend|morning|afternoon|evening|night|holiday|vacation|trip|journey|flight|stay|visit"
+    r"|meal|dish|dinner|lunch|breakfast|food|drink|one)s?"
 )
-_REPORTED = (
-    r"(?:mentioned|stated|described|noted|suggested|explained|outlined|indicated|shown|provided|discussed)"
-)
-_ATTRIBUTION = (
-    rf"(?:based (?:solely |only )?(?:on|upon)|according to|as per|as {_REPORTED} (?:in|by)) {_SOURCE}"
-)
-_SAYS_THAT = (
-    rf"{_SOURCE} (?:also |only |do |does |further )?"
-    r"(?:state|say|mention|note|suggest|indicate|explain|emphasi[sz]e|highlight|add|report"
-    r"|show)s?(?: that\s+|:\s*)"
-)
-_CONNECTIVE = (
-    r"however|therefore|thus|so|also|additionally|furthermore|moreover|overall|finally|specifically"
-    r"|similarly|alternatively"
-    r"|in (?:addition|summary|short|conclusion|contrast)|on the other hand|to summari[sz]e|for (?:example"
-    r"|instance)"
-    r"|unfortunately|sorry|i(?:'m| am) sorry|i apologi[sz]e|hello|hi|okay|well|sure|certainly|of course"
-    r"|to answer (?:your|the) question"
-)
-_OPENING = re.compile(
-    rf"^(?:(?:{_CONNECTIVE})\s*[,:]\s*|(?:and|but|while|whereas|though|although)\s+|step \d{{1,2}}\s*[:.-]\s*"
-    r"|according to the (?:policy|contract|agreement|manual|guide|report|handbook|terms|leaflet),\s*"
-    rf"|(?:{_ATTRIBUTION}|(?:from|in|per) {_SOURCE}|the passage|(?:short |final )?answer|note)\s*[,:]\s*"
-    rf"|{_SAYS_THAT}"
-    r"|(?:please )?note that\s+|it(?:'s| is) (?:also )?(?:important to note|worth noting) that\s+"
-    r"|i(?:'m| am) afraid (?:that )?|the answer(?: to (?:the|your) question)? is(?::| that)\s*)+",
-    re.IGNORECASE,
-)
-_ASIDE = re.compile(rf"(?:^|,? ){_ATTRIBUTION}(?=[,.:!)]|$)|(?<=[:,] ){_SAYS_THAT}", re.IGNORECASE)
-
-_NAMES_SOURCE = re.compile("passage|doc|text|source|information|excerpt|article|results|knowledge")
-
 _COURTESY = re.compile(
     r"(?:(?:hello|hi(?: there)?|hey|okay|ok|sure(?: thing)?|certainly|of course|absolutely|sorry|no problem"
     r"|cheers"
@@ -71,7 +25,8 @@ _COURTESY = re.compile(
     r"|i can (?:help|assist)(?: you)?(?: with (?:that|this))?"
     r"|(?:i )?hope (?:this|that|it)(?: information| answer)? (?:helps|is helpful"
     r"|answers your question)(?: you)?"
-    r"|enjoy(?: (?:your|the) \w+(?: off)?)?|have an? (?:good|great|nice|safe|lovely|pleasant|wonderful) \w+"
+    rf"|enjoy(?: (?:your|the) {_OCCASION}(?: off)?)?"
+    rf"|have an? (?:good|great|nice|safe|lovely|pleasant|wonderful) {_OCCASION}"
     r"|sorry (?:to hear|about) that|(?:i )?hope (?:you (?:feel better|enjoy it)|it goes well"
     r"|that (?:clears|sorts) (?:it|things) (?:up|out))(?: soon)?"
     r"|all the best|take care|get well soon|welcome aboard|good luck with (?:it|that|(?:your|the) \w+)"
@@ -94,78 +49,12 @@ _LEAD_IN_WORDS = (FUNCTION_WORDS - NEGATIONS - word_set("all only every must")) 
     according
     """)
 
-_TELL = (
-    r"(?:say|mention|cover|contain|provide|include|specify|state|address|discuss|give|offer|explain|answer"
-    r"|describe|list|indicate|have)"
-)
-_HEDGE = r"(?:(?:explicitly|specifically|directly|clearly|seem to|appear to|actually) )?"
-_REFUSAL = re.compile(
-    r"(?:i (?:do not know|am not (?:sure|certain)|have no (?:information|details|data)"
-    r"|do not (?:have|see) (?:(?:any|enough|that|this|the|sufficient|specific) )*(?:information|details|data"
-    r"|answer|context))"
-    r"|(?:(?:i|we) (?:(?:can|could|did) not|(?:am|are|was|were) (?:unable|not able) to)|unable to|can not"
-    r"|it is (?:not possible|impossible) to)"
-    r" (?:answer|find|see|determine|say|tell|confirm|locate|verify|help|(?:provide"
-    r"|give)(?: you)?(?= (?:\w+ ){0,3}(?:answer|information)))"
-    rf"|{_SOURCE} (?:(?:do|does|did) not {_HEDGE}{_TELL}|{_TELL}s? (?:nothing|no))"
-    rf"|(?:none|neither) of {_SOURCE} {_HEDGE}{_TELL}s?"
-    r"|(?:(?:more|further|additional) (?:context|information) (?:is|would be) (?:needed|required))"
-    rf"|the (?:report|policy|notes|manual|guide|page|leaflet) (?:do|does) not {_HEDGE}(?:say|mention|state"
-    r"|specify)"
-    r"|nothing (?:is (?:said|mentioned|stated)|here (?:says|mentions)|i found (?:says|mentions))"
-    r"|(?:there is )?(?:no|not enough|insufficient) (?:(?:specific|relevant|direct|clear"
-    r"|further) )?(?:information|mention)"
-    r"(?: (?:is |was )?(?:provided|given|available|found))?"
-    rf"|(?:(?:that|this|it)(?: information)? is )?not {_HEDGE}(?:{_REPORTED}|specified|covered) in {_SOURCE}"
-    r")\b(?P<topic>.*)"
-)
-_QUESTION_WORDS = QUESTION_WORDS | {"whether", "if"}
-_ASSERTING_LINKS = word_set(
-    "but because since although though so therefore however instead besides except despite as"
-)
-_BREAK_IN_TOPIC = re.compile(
-    r"[:;(—]| - |\b(?:that|which|and (?:it|they|you|the))\b (?!question|topic|information|based|in |from )\w"
-    r"|other than|beyond|apart from"
-)
-_FIGURE = re.compile(r"[^\s,.?!]*(?:\d|://|www\.|@)[^\s,?!]*")
-_MOST_TOPIC_WORDS = 25
-_SIGN_OFF = re.compile(rf"\b(?:{_ATTRIBUTION}|(?:in|from|with|using) {_SOURCE})\b")
-
-
-def without_framing(statement: str) -> str:
-    """The statement less what only frames it: "However,", "According to the passages,"."""
-    said = _OPENING.sub("", statement)
-    return (_ASIDE.sub("", said) if _NAMES_SOURCE.search(said.lower()) else said).strip()
-
-
-def opens_with_refusal(statement: str) -> bool:
-    """Whether it starts by declining, whatever follows."""
-    return _REFUSAL.match(spelled_out(statement)) is not None
-
 
 def asserts_nothing(statement: str, query: str, leads_in: bool) -> bool:
     """Whether the whole of an unframed statement is a courtesy, a refusal or a bare lead-in."""
     tokens = words(statement)
     if not tokens or _COURTESY.fullmatch(" ".join(tokens)):
         return True
-    if (leads_in or tokens[0] == "here") and _LEAD_IN_WORDS.issuperset(tokens):
+    if (leads_in or tokens[0] == "here") and _LEAD_IN_WORDS.issuperset(tokens) and ": " not in statement:
         return leads_in or "answer" in tokens or "found" in tokens
-    refusal = _REFUSAL.match(spelled_out(statement).lstrip("(\"'").rstrip(".!:)\"' "))
-    return refusal is not None and _is_bare_topic(_SIGN_OFF.sub("", refusal["topic"]), query)
-
-
-def _is_bare_topic(topic: str, query: str) -> bool:
-    tokens = words(topic.replace("such as", "like"))
-    if (
-        len(tokens) > _MOST_TOPIC_WORDS
-        or _BREAK_IN_TOPIC.search(topic)
-        or _ASSERTING_LINKS.intersection(tokens)
-    ):
-        return False
-    if "," in topic.rstrip(", ") and not re.search(r", (?:[\w' -]+ )?or ", topic):
-        return False
-    if not set(words(" ".join(_FIGURE.findall(topic)))) <= set(words(query)):
-        return False
-    # "Whether it is open" asks. "It is open" tells.
-    asking = next((place for place, token in enumerate(tokens) if token in _QUESTION_WORDS), len(tokens))
-    return not AUXILIARIES.intersection(tokens[:asking])
+    return only_declines(statement, query)

@@ -12,6 +12,8 @@ from gate.claims import fragments, inline, no_claim
 from gate.claims.blocks import Block, blocks
 from gate.claims.citations import Citations
 from gate.claims.clauses import clause_spans
+from gate.claims.framing import without_framing
+from gate.claims.refusals import opens_with_refusal
 from gate.text.sentences import sentence_spans
 from gate.text.words import AUXILIARIES, POINTING_BACK, content_stems, plain, words
 from rules.trace import Trace
@@ -91,7 +93,7 @@ class _Reader:
             uncited, dangling, _ = self.citations.strip(block.statement)
             said = inline.statement(uncited)
         said = said if _HAS_WORD.search(said) else ""
-        # A header over empty cells appears in no row, so one with a figure or a verb is checked too.
+        # A header with a figure or a verb says something of its own.
         checkable = bool(said) and (block.kind != "header" or _states(said))
         form: Form = "code" if block.kind == "code" else "row" if block.kind == "row" else "lead_in"
         fact = checkable and block.kind != "header"
@@ -103,7 +105,7 @@ class _Reader:
         span = ClaimSpan(self.answer[start:end], start, end, "", "", False, False, dangling, cited=cited)
         if not _HAS_WORD.search(framed):
             return span
-        said = no_claim.without_framing(framed)
+        said = without_framing(framed)
         leads_in = block.kind == "heading" or framed.endswith(":")
         if self.question and (reply := fragments.polar_statement(said or framed, self.question)):
             return replace(span, statement=reply, checkable=True, plain_fact=True, form="polar")
@@ -137,4 +139,4 @@ def _plainly_asserts(said: str, form: Form) -> bool:
     tokens = words(said)
     if said.endswith("?") or not tokens or tokens[0] in ("i", "please", "let", "thanks", "thank"):
         return False
-    return not no_claim.opens_with_refusal(said) and (form != "sentence" or len(content_stems(said)) > 1)
+    return not opens_with_refusal(said) and (form != "sentence" or len(content_stems(said)) > 1)
