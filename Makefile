@@ -16,10 +16,11 @@ LOCKER = "$(UV)"
 endif
 COMPILE = $(LOCKER) pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes --custom-compile-command "make lock"
 
-.PHONY: help install serve test lint lock
+.PHONY: help install serve demo test lint lock
 
 help:
 	@echo "make serve    install, then serve on 127.0.0.1     (flags: ARGS='--port 9000')"
+	@echo "make demo     serve example traffic, kept apart    (flags: ARGS='--port 9000')"
 	@echo "make test     install, then run the tests          (some: ARGS=tests/prompts)"
 	@echo "make lint     ruff, mypy and import-linter"
 	@echo "make install  only install, into .venv"
@@ -29,6 +30,9 @@ install: .venv/.installed
 
 serve: .venv/.installed
 	@exec $(BIN)/gate serve $(ARGS)
+
+demo: .venv/.installed
+	@exec $(BIN)/python -m demo $(ARGS)
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

@@ -4,8 +4,9 @@ They hold no script, link or `style`, so a page with a strict Content-Security-P
 Text and rules take the page's own colour.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from markupsafe import Markup
@@ -14,6 +15,7 @@ from markupsafe import Markup
 _COLOURS = ("#2b7fc4", "#d9690f", "#10987a", "#c0609b", "#8a7a1c", "#7a6fd6")
 # Lines often coincide, and the gaps let those underneath show.
 _DASHES = ("none", "9 6", "3 7", "12 4 2 4", "2 3")
+_HATCHES = ("M0 0", "M3 0v6", "M3 0v6M0 3h6")
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 520, 58, 500, 12, 292
 _LEGEND_TOP, _LEGEND_LINE, _LEGEND_CHARACTERS = 356, 19, 64
 _TICKS = 5
@@ -72,6 +74,48 @@ def xy_chart(title: str, x: Axis, y: Axis, series: Sequence[Series], *, diagonal
         _add(svg, "text", x=_LEFT + 30, y=level).text = name
     # ElementTree has escaped every text and attribute.
     return Markup(tostring(svg, encoding="unicode"))
+
+
+def stacked_bars(
+    title: str, layers: Sequence[str], bars: Sequence[tuple[str, Mapping[str, float]]]
+) -> Markup:
+    """Counts, a bar for each label. A layer's name is its CSS class, and each has a hatching of its own."""
+    box = f"0 0 {_WIDTH} {_LEGEND_TOP - 12}"
+    svg = _set(Element("svg"), viewBox=box, role="img", aria_label=title, font_size=12, fill="currentColor")
+    heights = [sum(counts.get(layer, 0) for layer in layers) for _, counts in bars]
+    tops = (_TICKS * step * 10**power for power in count() for step in (1, 2, 3, 4, 5, 8))
+    top = next(top for top in tops if top >= max(heights, default=0))
+    for tick in range(_TICKS + 1):
+        up = _BOTTOM - (_BOTTOM - _TOP) * tick / _TICKS
+        _rule(svg, (_LEFT, up), (_RIGHT, up), opacity=0.12 if tick else 0.55)
+        figure = top * tick // _TICKS
+        label = f"{figure:,}" if top < 100_000 else f"{figure // 1000:,}k"
+        _add(svg, "text", x=_LEFT - 8, y=up + 4, text_anchor="end", opacity=0.75).text = label
+    width = (_RIGHT - _LEFT) / max(len(bars), 1)
+    for place in range(len(bars) // 10, len(bars), len(bars) // 5 + 1):
+        middle = round(_LEFT + width * (place + 0.5), 1)
+        _add(svg, "text", x=middle, y=_BOTTOM + 18, text_anchor="middle", opacity=0.75).text = bars[place][0]
+    levels = [float(_BOTTOM)] * len(bars)
+    for number, layer in enumerate(layers):
+        group = _hatched(svg, layer, number)
+        _add(group, "rect", x=_LEFT + 110 * number, y=_BOTTOM + 31, width=14, height=14)
+        _add(svg, "text", x=_LEFT + 110 * number + 20, y=_BOTTOM + 42).text = layer
+        for place, (label, counts) in enumerate(bars):
+            if amount := counts.get(layer, 0):
+                levels[place] -= (height := (_BOTTOM - _TOP) * amount / top)
+                sides = {"x": _LEFT + width * (place + 0.1), "y": levels[place], "width": width * 0.8}
+                bar = _add(group, "rect", **{k: round(v, 2) for k, v in (sides | {"height": height}).items()})
+                _add(bar, "title").text = f"{label}: {amount:,.0f} {layer}"
+    return Markup(tostring(svg, encoding="unicode"))
+
+
+def _hatched(svg: Element, layer: str, number: int) -> Element:
+    group = _add(svg, "g", fill=f"url(#hatch-{number})", **{"class": layer})
+    tile = _add(group, "pattern", id=f"hatch-{number}", width=6, height=6, patternUnits="userSpaceOnUse")
+    _set(tile, patternTransform="rotate(45)")
+    _add(tile, "rect", width=6, height=6, fill="currentColor")
+    _add(tile, "path", d=_HATCHES[number % len(_HATCHES)], stroke="#fff", stroke_width=1.2, opacity=0.55)
+    return group
 
 
 def _draw_axes(svg: Element, x: Axis, y: Axis) -> None:

@@ -11,6 +11,8 @@ from gate.analysis.analyst import Analyst
 from gate.auditor import Auditor
 from gate.auditor_gauges import add_auditor_gauges
 from gate.background import Task, running
+from gate.console.errors import with_error_pages
+from gate.console.routes import console_router
 from gate.http.analysis import AnalysisController
 from gate.http.decisions import DecisionsController
 from gate.http.feedback import FeedbackController
@@ -68,6 +70,7 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
             LabelsController,
             StatsController,
             OperationsController,
+            console_router(settings),
         ],
         dependencies={
             "service": Provide(provide_service),
@@ -75,7 +78,7 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
             "desk": Provide(lambda: desk, sync_to_thread=False),
         },
         guards=[only_this_machine],
-        exception_handlers={Exception: partial(answer_error, service.metrics)},
+        exception_handlers={Exception: with_error_pages(partial(answer_error, service.metrics))},
         request_max_body_size=settings.max_body_bytes,
         cache_control=CacheControlHeader(no_store=True),
         openapi_config=openapi_config(),

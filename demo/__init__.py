@@ -1,0 +1,1 @@
+"""`make demo`: a gate of its own, filled with the example traffic."""
