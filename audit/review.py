@@ -127,6 +127,7 @@ class ReviewSearch(_Input):
     """Filters, which must all match, and a page."""
 
     status: Literal["open", "closed", Status] = "open"
+    """`open` is pending or claimed; `closed` is approved, edited or rejected."""
     lane: Lane | None = None
     decision: Literal["hold", "escalate"] | None = None
     reason: str | None = None

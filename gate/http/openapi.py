@@ -14,13 +14,15 @@ from litestar.openapi.plugins import JsonRenderPlugin
 from pydantic.json_schema import models_json_schema
 
 from audit.labels import NewLabel
+from audit.review import ReviewPage, ReviewSearch
 from audit.search import Search
 from audit.stats_model import StatsQuery
-from audit.view import Page, StoredDecision
+from audit.view import ClaimedReview, Page, ReviewItem, StoredDecision
 from gate.http import examples
 from gate.http.feedback import FeedbackList, NewFeedback
 from gate.http.labels import LabelList
 from gate.http.problems import MEDIA_TYPE, Problem
+from gate.http.reviews import BODIES
 from gate.http.stats import StatsReport
 from rules.analysis import Analysis
 from rules.decision import Decision
@@ -29,6 +31,12 @@ from rules.trace import Trace
 _REF = "#/components/schemas/{model}"
 _MODELS = (Trace, Decision, Analysis, StoredDecision, Page, NewFeedback, FeedbackList, Problem)
 _LABEL_MODELS = (NewLabel, LabelList, StatsReport)
+_REVIEW_MODELS = (
+    ReviewPage,
+    ReviewItem,
+    ClaimedReview,
+    *dict.fromkeys(model for model, _ in BODIES.values()),
+)
 _ERRORS = {
     "gate": (400, 403, 409, 413, 503),
     "shadow": (400, 403, 409, 413, 429, 503),
@@ -42,6 +50,10 @@ _ERRORS = {
     "list_labels": (403, 404, 503),
     "list_labelled": (400, 403, 503),
     "stats": (400, 403, 503),
+    "list_reviews": (400, 403, 503),
+    "read_review": (403, 404, 503),
+    **dict.fromkeys(BODIES, (400, 403, 404, 409, 413, 503)),
+    "claim_next_review": (400, 403, 413, 503),
     "metrics": (403,),
     "readyz": (503,),
 }
@@ -49,7 +61,7 @@ _MEANINGS = {
     400: "The request is malformed or past a limit, or names an unknown policy.",
     403: "A foreign Host or Origin header.",
     404: "There is no such decision.",
-    409: "The Idempotency-Key was first sent with another body.",
+    409: "The Idempotency-Key was first sent with another body, or the review is not in a state for this.",
     413: "The body is past its limit.",
     429: "The shadow queue is full.",
     503: "Redis is away or refuses.",
@@ -73,7 +85,7 @@ class _Completed(JsonRenderPlugin):
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:
-    models = (*_MODELS, *_LABEL_MODELS)
+    models = (*_MODELS, *_LABEL_MODELS, *_REVIEW_MODELS)
     schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REF)[1]["$defs"]
     passages = schemas["Trace"]["properties"]["passages"]
     passages["items"] = {"anyOf": [{"type": "string"}, passages["items"]]}
@@ -92,12 +104,21 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
     }
     label = {"schema": _ref("NewLabel"), "example": {"grounded": False, "reviewer": "support-team"}}
     operations["label"]["requestBody"] = {"required": True, "content": {"application/json": label}}
+    for name, (model, given) in BODIES.items():
+        body = {"application/json": {"schema": _ref(model.__name__), "example": given}}
+        operations[name]["requestBody"] = {"required": True, "content": body}
+    operations["claim_next_review"]["responses"]["204"] = {"description": "No item is waiting."}
     without_answer = {key: value for key, value in schemas["Trace"].items() if key != "required"}
     operations["analyze"]["requestBody"] = {
         "required": True,
         "content": {"application/json": {"schema": without_answer, "example": examples.REQUEST}},
     }
-    for operation, query in (("list_decisions", Search), ("list_labelled", Search), ("stats", StatsQuery)):
+    for operation, query in (
+        ("list_decisions", Search),
+        ("list_labelled", Search),
+        ("stats", StatsQuery),
+        ("list_reviews", ReviewSearch),
+    ):
         operations[operation]["parameters"] = [
             {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}
             | {"description": schema.get("description", "")}
