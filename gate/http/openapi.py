@@ -11,6 +11,7 @@ from typing import Any
 from litestar import MediaType, Request
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from audit.labels import NewLabel
@@ -85,7 +86,7 @@ class _Completed(JsonRenderPlugin):
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:
-    models = (*_MODELS, *_LABEL_MODELS, *_REVIEW_MODELS)
+    models: tuple[type[BaseModel], ...] = (*_MODELS, *_LABEL_MODELS, *_REVIEW_MODELS)
     schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REF)[1]["$defs"]
     passages = schemas["Trace"]["properties"]["passages"]
     passages["items"] = {"anyOf": [{"type": "string"}, passages["items"]]}
