@@ -52,7 +52,7 @@ class Job:
     pack: Pack | None = None
     """In place of the pipeline's."""
     patient: bool = False
-    """The diagnosis is what was asked for, so embeddings are waited for until the deadline."""
+    """The diagnosis matters more than speed, so embeddings are waited for until the deadline."""
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,8 @@ class Worker:
     def _job(self, id: str, body: str) -> Job:
         settings = self._service.settings
         job = build_job(parse_json(body.encode(), settings), settings)
-        return replace(job, id=id, policy=job.policy.model_copy(update={"mode": "shadow"}))
+        # Nobody waits for this decision, so its diagnosis can wait for the embeddings.
+        return replace(job, id=id, policy=job.policy.model_copy(update={"mode": "shadow"}), patient=True)
 
     async def _store_is_up(self) -> bool:
         try:
