@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from audit.labels import NewLabel
-from audit.review import ReviewPage, ReviewSearch
+from audit.review import Claimant, Leased, Resolution, ReviewPage, ReviewSearch
 from audit.search import Search
 from audit.stats_model import StatsQuery
 from audit.view import ClaimedReview, Page, ReviewItem, StoredDecision
@@ -32,12 +32,7 @@ from rules.trace import Trace
 _REF = "#/components/schemas/{model}"
 _MODELS = (Trace, Decision, Analysis, StoredDecision, Page, NewFeedback, FeedbackList, Problem)
 _LABEL_MODELS = (NewLabel, LabelList, StatsReport)
-_REVIEW_MODELS = (
-    ReviewPage,
-    ReviewItem,
-    ClaimedReview,
-    *dict.fromkeys(model for model, _ in BODIES.values()),
-)
+_REVIEW_MODELS = (ReviewPage, ReviewItem, ClaimedReview, Claimant, Leased, Resolution)
 _ERRORS = {
     "gate": (400, 403, 409, 413, 503),
     "shadow": (400, 403, 409, 413, 429, 503),
