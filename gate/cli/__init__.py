@@ -7,10 +7,14 @@ from typing import Annotated
 
 import typer
 
+from gate.cli.calibrate import calibrate
 from gate.cli.check import check
 from gate.cli.diagnose import diagnose
 from gate.cli.eval import evaluate
+from gate.cli.export import export
+from gate.cli.label import label
 from gate.cli.models import models
+from gate.cli.replay import replay
 from gate.cli.report import report
 from gate.cli.serve import serve
 from gate.cli.worker import set_aside, worker
@@ -25,6 +29,10 @@ app.command()(check)
 app.command()(diagnose)
 app.command("eval")(evaluate)
 app.command()(report)
+app.command()(export)
+app.command()(label)
+app.command()(calibrate)
+app.command()(replay)
 app.add_typer(models, name="models")
 
 
