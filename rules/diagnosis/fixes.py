@@ -19,7 +19,7 @@ FIXES = {
     "fix_retrieval": "Fix retrieval first, and leave the prompt alone.",
     "budget": "Set a token budget for the passages, and cap the history.",
     "deduplicate": "Remove near-duplicate passages before building the prompt.",
-    "compare_prompts": "Compare the prompt versions on fixed cases with `gate eval`.",
+    "compare_prompts": "Compare the prompt versions on fixed cases with `gate eval --record`.",
     "nothing": "No change is needed.",
 }
 
