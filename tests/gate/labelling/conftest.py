@@ -1,0 +1,3 @@
+from tests.support.samples import command, filled
+
+__all__ = ["command", "filled"]
