@@ -14,16 +14,23 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from demo.traffic import Traffic, examples
+from gate.models.catalog import EMBEDDING, ENTAILMENT
+from gate.verifier.settings import VerifierSettings
 
 _USUAL_PORT = 8000
 _MOST_CASES = 700
+_ROUND = 40
+_FAST = (
+    "This is the fast verifier, which downloads nothing and errs often on reworded answers like these.\n"
+    "For the default one: GATE_VERIFIER=standard make demo"
+)
 
 
 def main() -> None:
     """The entry point."""
     parser = argparse.ArgumentParser(prog="make demo", description=__doc__)
     parser.add_argument("--port", type=int, help=f"default: {_USUAL_PORT}, or any free one if that is taken")
-    parser.add_argument("--cases", type=int, default=400, help="how many answers to send (default: 400)")
+    parser.add_argument("--cases", type=int, default=240, help="how many answers to send (default: 240)")
     given = parser.parse_args()
     if not 1 <= given.cases <= _MOST_CASES:
         parser.error(f"--cases must be from 1 to {_MOST_CASES}")
@@ -31,12 +38,19 @@ def main() -> None:
         signal.signal(stop, lambda *_: sys.exit(0))
 
     port = _default_port() if given.port is None else given.port
-    with tempfile.TemporaryDirectory(prefix="gate-demo-") as name, _gate(Path(name), port) as (gate, url):
+    models = _models()
+    print(_FAST if models["verifier"] == "fast" else "Loading the standard verifier...", flush=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="gate-demo-") as name,
+        _gate(Path(name), port, models) as (gate, url),
+    ):
         print(f"Console: {url}/console\nSending {given.cases} model-written answers...", flush=True)
-        traffic = Traffic(url)
+        traffic, rows = Traffic(url), examples(given.cases)
         try:
-            traffic.send(examples(given.cases))
-            traffic.label()
+            # In rounds, so that every page has something to show within seconds.
+            for start in range(0, len(rows), _ROUND):
+                traffic.send(rows[start : start + _ROUND])
+                traffic.label()
             traffic.review()
         except OSError as error:
             sys.exit(f"The demo could not fill its gate: {error}")
@@ -53,12 +67,21 @@ def _default_port() -> int:
     return _USUAL_PORT
 
 
+def _models() -> dict[str, str]:
+    """The standard verifier if its models are here already. The demo waits for no download unless told to."""
+    folder = Path(os.environ.get("GATE_MODELS_DIR") or VerifierSettings().models_dir).expanduser().absolute()
+    ready = all(any(folder.glob(f"*-{one.revision[:12]}-{one.layout}")) for one in (ENTAILMENT, EMBEDDING))
+    verifier = os.environ.get("GATE_VERIFIER") or ("standard" if ready else "fast")
+    return {"verifier": verifier, "models_dir": str(folder)}
+
+
 @contextmanager
-def _gate(folder: Path, port: int) -> Iterator[tuple["subprocess.Popen[bytes]", str]]:
-    # None of the user's settings but the verifier: they could name a real store, a webhook or a paid judge.
+def _gate(folder: Path, port: int, models: dict[str, str]) -> Iterator[tuple["subprocess.Popen[bytes]", str]]:
+    # None of the user's other settings: they could name a real store, a webhook or a paid judge.
     environment = {name: value for name, value in os.environ.items() if not name.upper().startswith("GATE_")}
-    verifier = json.dumps(os.environ.get("GATE_VERIFIER") or "fast")
-    (folder / "gate.toml").write_text(f'data_dir = "data"\nsample_rate = 0.6\nverifier = {verifier}\n')
+    settings = {"data_dir": "data", "sample_rate": 0.8, **models}
+    toml = "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in settings.items())
+    (folder / "gate.toml").write_text(toml, "utf-8")
     log = folder / "gate.log"
     command = [sys.executable, "-m", "gate", "serve", "--port", str(port)]
     with log.open("wb") as output:

@@ -83,8 +83,8 @@ def stacked_bars(
     box = f"0 0 {_WIDTH} {_LEGEND_TOP - 12}"
     svg = _set(Element("svg"), viewBox=box, role="img", aria_label=title, font_size=12, fill="currentColor")
     heights = [sum(counts.get(layer, 0) for layer in layers) for _, counts in bars]
-    tops = (_TICKS * step * 10**power for power in count() for step in (1, 2, 3, 4, 5, 8))
-    top = next(top for top in tops if top >= max(heights, default=0))
+    steps = (tenths * 10**power // 10 for power in count() for tenths in (10, 12, 15, 20, 30, 40, 50, 60, 80))
+    top = next(_TICKS * step for step in steps if _TICKS * step >= max(heights, default=0))
     for tick in range(_TICKS + 1):
         up = _BOTTOM - (_BOTTOM - _TOP) * tick / _TICKS
         _rule(svg, (_LEFT, up), (_RIGHT, up), opacity=0.12 if tick else 0.55)
