@@ -30,8 +30,10 @@ def gauge(
 async def render_gauges(collectors: Mapping[str, Collector]) -> bytes:
     """The text exposition format. A collector that fails or is slow is left out, and shown as down."""
     found = await asyncio.gather(*(_run(name, collector) for name, collector in collectors.items()))
-    answered = {(name,): families is not None for name, families in zip(collectors, found, strict=True)}
-    up = gauge("collector_up", "Whether a group of gauges could be read.", dict(answered), ["collector"])
+    answered: dict[tuple[str, ...], float] = {
+        (name,): families is not None for name, families in zip(collectors, found, strict=True)
+    }
+    up = gauge("collector_up", "Whether a group of gauges could be read.", answered, ["collector"])
     return generate_latest(_Families([up, *(family for families in found for family in families or ())]))
 
 

@@ -29,7 +29,7 @@ def calibration_lines(found: Calibration) -> Iterator[str]:
         yield f"This holds for scorer_version {found.scorer_version}, on traffic like these answers."
         yield f"\nIn gate.toml:\n\n{toml_lines(found)}"
         return
-    yield f"Not certified: {found.labels} labels do not show {bound}, at any threshold."
+    yield f"Not certified: {found.labels} labels do not show {bound}."
     if found.reason == "too_many_bad":
         yield "Too many of the best-scored answers are bad. A looser target or a better scorer may be needed."
     yield f"It needs about {found.labels_needed} labels in all, if no further released answer is bad."

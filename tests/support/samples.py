@@ -19,6 +19,7 @@ from audit.stats_model import StatsQuery
 from audit.text import Text
 from gate.settings import Settings
 from gate.tuning.scorers import policies_with_scorers
+from gate.verifier.version import source_version
 from gate.wiring import build_store
 from rules.assessment import Assessment, ClaimAssessment, LocalReading
 from rules.policy import Policy
@@ -28,6 +29,8 @@ from tests.support.commands import commands
 
 _STORED = json.loads((Path(__file__).parents[1] / "audit" / "format_1.json").read_text())
 _RECORD, _TEXT = Record.model_validate(_STORED["record"]), Text.model_validate(_STORED["text"])
+# Each command would hash the verifier's source again, which is most of its time.
+_source_version = cache(source_version)
 
 
 def assessed(support, **reading):
@@ -101,5 +104,6 @@ def filled(redis_server, monkeypatch):
 
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("gate.verifier.fast.source_version", _source_version)
     with commands(tmp_path, monkeypatch, capsys) as run:
         yield run
