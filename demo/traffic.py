@@ -82,7 +82,7 @@ class Traffic:
         connection = HTTPConnection(self._address, timeout=60)
         try:
             headers = {"Content-Type": "application/json"}
-            connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+            connection.request("POST" if body else "GET", path, json.dumps(body) if body else None, headers)
             reply = connection.getresponse()
             data = json.load(reply)
         finally:
