@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 
 from prometheus_client import Metric
@@ -55,7 +56,17 @@ async def _statistics(auditor: Auditor) -> Iterator[Metric]:
     keys = [key for name in auditor.policies for key in [k for k in used if k[0] == name][:_MOST_VERSIONS]]
     found = await auditor.statistics.select([Scope(policy=p, mode=m, policy_version=v) for p, m, v in keys])
     figures = await asyncio.to_thread(lambda: [one.figures() for one in found])
-    return _families(dict(zip(keys, figures, strict=True)))
+    return chain([_running(auditor)], _families(dict(zip(keys, figures, strict=True))))
+
+
+def _running(auditor: Auditor) -> Metric:
+    """Lets a query leave out old versions, whose rates no change of settings can mend."""
+    versions: dict[tuple[str, ...], float] = {
+        (name, mode, policy.model_copy(update={"mode": mode}).version(scorer)): 1
+        for name, (policy, scorer) in auditor.policies.items()
+        for mode in (policy.mode, "shadow")
+    }
+    return gauge("policy_info", "1 for each policy version that this replica runs.", versions, _LABELS)
 
 
 def _families(figures: dict[tuple[str, ...], Figures]) -> Iterator[Metric]:

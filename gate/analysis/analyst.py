@@ -2,8 +2,10 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from gate.analysis.declining import with_refusal
 from gate.analysis.questions import Suggester, mismatch, similarity
@@ -20,6 +22,22 @@ from rules.decision import Decision
 from rules.diagnosis import diagnose
 from rules.diagnosis.vocabulary import Standing
 from rules.explanations import fixed_explanations
+
+TokenUse = Literal["decision", "refusal", "analysis"]
+CountTokens = Callable[[TokenUse, int | None, int | None], None]
+
+
+class _CountingAsker(Asker):
+    """Reports the input and output tokens of each question."""
+
+    def __init__(self, settings: Settings, count: Callable[[int | None, int | None], None]) -> None:
+        super().__init__(load_transport(settings), settings)
+        self._count = count
+
+    async def ask(self, question: Question[Reply]) -> Exchange[Reply]:
+        exchange = await super().ask(question)
+        self._count(exchange.input_tokens, exchange.output_tokens)
+        return exchange
 
 
 @dataclass
@@ -59,18 +77,22 @@ class _Conversation:
 class Analyst:
     """Each asker has its own breaker and slots, so no wording can take the judge away from traffic."""
 
-    def __init__(self, pipeline: Pipeline, settings: Settings) -> None:
+    def __init__(self, pipeline: Pipeline, settings: Settings, count: CountTokens = lambda *_: None) -> None:
         if settings.refusal_prompt and settings.judge == "local":
             raise SetupError("GATE_REFUSAL_PROMPT needs an LLM. Set GATE_JUDGE=anthropic, or unset it.")
         self._pipeline = pipeline
         self._settings = settings
-        self._refuser = Asker(load_transport(settings), settings) if settings.refusal_prompt else None
+        self._count = count
+        refusals, analyses = partial(count, "refusal"), partial(count, "analysis")
+        self._refuser = _CountingAsker(settings, refusals) if settings.refusal_prompt else None
         patient = settings.model_copy(update={"judge_deadline": settings.analysis_deadline})
-        self._writer = None if settings.judge == "local" else Asker(load_transport(patient), patient)
+        self._writer = None if settings.judge == "local" else _CountingAsker(patient, analyses)
 
-    async def decide(self, job: Job) -> Result:
+    async def decide(self, job: Job, use: TokenUse = "decision") -> Result:
         """The pipeline's result, with the refusal prompt's `output` if that is on."""
         result = await self._pipeline.run(job)
+        if review := result.judge_review:
+            self._count(use, review.info.input_tokens, review.info.output_tokens)
         if self._refuser is None:
             return result
         settings = self._settings
@@ -79,7 +101,7 @@ class Analyst:
     async def analyze(self, job: Job) -> Analysis:
         """The decision with its full diagnosis. No failure of the LLM's wording fails it."""
         started = time.monotonic()
-        decision = (await self.decide(replace(job, patient=True))).decision
+        decision = (await self.decide(replace(job, patient=True), "analysis")).decision
         closeness = None
         if self._writer is None:
             worded = Worded(decision.recommendation, fixed_explanations(decision.forensics))

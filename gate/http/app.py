@@ -39,7 +39,8 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
     """The application of one serving process."""
     store = build_store(settings, redis_url)
     pipeline = build_pipeline(settings)
-    service = Service(settings, pipeline, Analyst(pipeline, settings), store, Metrics(settings.policies))
+    metrics = Metrics(settings.policies)
+    service = Service(settings, pipeline, Analyst(pipeline, settings, metrics.count_tokens), store, metrics)
 
     desk = Desk(service)
     auditor = Auditor(service)

@@ -20,7 +20,8 @@ from gate.wiring import build_pipeline, build_store
 def create_worker_app(settings: Settings, redis_url: str) -> Litestar:
     """No route takes or gives users' text, so any host may probe and scrape it."""
     store, pipeline = build_store(settings, redis_url), build_pipeline(settings)
-    service = Service(settings, pipeline, Analyst(pipeline, settings), store, Metrics(settings.policies))
+    metrics = Metrics(settings.policies)
+    service = Service(settings, pipeline, Analyst(pipeline, settings, metrics.count_tokens), store, metrics)
     worker = Worker(service, Desk(service))
     return Litestar(
         route_handlers=[OperationsController],

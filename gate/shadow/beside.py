@@ -26,7 +26,8 @@ async def working_beside(service: Service, desk: Desk) -> AsyncIterator[None]:
     pipeline = Pipeline(
         inline.verifier, load_judge(settings), inline.deadline, embedder, inline.pack, threads
     )
-    async with aclosing(pipeline), aclosing(Analyst(pipeline, settings)) as analyst:
+    count = service.metrics.count_tokens
+    async with aclosing(pipeline), aclosing(Analyst(pipeline, settings, count)) as analyst:
         own = replace(service, pipeline=pipeline, analyst=analyst)
         async with Worker(own, desk, inline.idle).working():
             yield

@@ -31,7 +31,7 @@ class Worker:
     """`inline_idle` is set while this process has no inline request to give way to."""
 
     def __init__(self, service: Service, desk: Desk, inline_idle: asyncio.Event | None = None) -> None:
-        self._service = service
+        self._service = replace(service, metrics=service.metrics.for_shadow())
         self._queue, self._metrics = desk.queue, desk.metrics
         self._inline_idle = inline_idle
         self._lease = timedelta(seconds=service.settings.shadow_lease_seconds)
