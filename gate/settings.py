@@ -13,6 +13,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
+from gate.access.settings import AccessSettings, anchor_token_files, refuse_empty_variables
 from gate.analysis.settings import AnalysisSettings
 from gate.errors import SetupError
 from gate.forensics.settings import ForensicsSettings
@@ -28,6 +29,7 @@ PolicyName = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 
 class Settings(
     BaseSettings,
+    AccessSettings,
     AnalysisSettings,
     ForensicsSettings,
     JudgeSettings,
@@ -89,10 +91,12 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     named = config or os.environ.get("GATE_CONFIG")
     path = Path(named or "gate.toml")
     from_file = _read(path) if named or path.exists() else {}
+    refuse_empty_variables()
     try:
         from_variables = EnvSettingsSource(Settings)()
-    except SettingsError:
-        raise SetupError("GATE_POLICIES must be a JSON object of policies by name.") from None
+    except SettingsError as error:
+        kind = "tokens" if '"tokens"' in str(error) else "policies"
+        raise SetupError(f"GATE_{kind.upper()} must be a JSON object of {kind} by name.") from None
     from_flags = {name: value for name, value in flags.items() if value is not None}
     origins = {name: f"GATE_{name.upper()}" for name in from_variables} | {
         name: f"--{name}" for name in from_flags
@@ -136,7 +140,7 @@ def _read(path: Path) -> dict[str, Any]:
     values = read_toml(path)
     if unknown := [key for key in values if key not in Settings.model_fields]:
         raise SetupError("\n".join(_unknown(path, key, Settings.model_fields) for key in unknown))
-    return anchor_paths(values, path)
+    return anchor_token_files(anchor_paths(values, path), path)
 
 
 def _describe(fault: ErrorDetails, origins: dict[str, str], path: Path) -> str:
