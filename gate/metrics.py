@@ -7,13 +7,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics, generate_latest
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    disable_created_metrics,
+    generate_latest,
+)
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 from gate.analysis.analyst import TokenUse
 from gate.gauges import Collector, render_gauges
+from gate.overload.refusals import Cause, Overloaded
 from gate.pipeline import Result
-from gate.refusal import Code
+from gate.refusal import Code, Refusal
 from rules.assessment import JudgeFailure, Outcome
 from rules.decision import Decision
 from rules.diagnosis.table import RULES
@@ -39,6 +47,7 @@ class Metrics:
         self._causes = self._counter("causes", "Root-cause rules of stored decisions.", "rule_id")
         self._symptoms = self._counter("symptoms", "Symptoms of stored decisions.", "symptom")
         self._refusals = self._counter("request_errors", "Requests answered with a problem document.", "code")
+        self._shed = self._counter("requests_shed", "Requests refused as overloaded.", "cause")
         self._replays = self._counter("idempotent_replays", "Retries that were given an earlier decision.")
         self._outcomes = self._counter("judge_outcomes", "How LLM judge reviews ended.", "outcome", "traffic")
         self._repairs = self._counter("judge_repairs", "Repair calls after an invalid reply.")
@@ -62,6 +71,7 @@ class Metrics:
             (self._causes, tuple(RULES)),
             (self._symptoms, get_args(SymptomId)),
             (self._refusals, get_args(Code)),
+            (self._shed, get_args(Cause)),
         ):
             for value in values:
                 metric.labels(value)
@@ -107,9 +117,11 @@ class Metrics:
         """A retry that was given its first decision."""
         self._replays.inc()
 
-    def count_refusal(self, code: Code) -> None:
+    def count_refusal(self, refusal: Refusal) -> None:
         """A request that was answered with a problem document."""
-        self._refusals.labels(code).inc()
+        self._refusals.labels(refusal.code).inc()
+        if isinstance(refusal, Overloaded):
+            self._shed.labels(refusal.cause).inc()
 
     def time(self, stage: str, seconds: float) -> None:
         """One stage of one request."""
@@ -118,6 +130,10 @@ class Metrics:
     def counter(self, name: str, meaning: str, *labels: str) -> Counter:
         """The counter `gate_NAME_total`, for a part that keeps its own metrics."""
         return self._counter(name, meaning, *labels)
+
+    def live_gauge(self, name: str, meaning: str) -> Gauge:
+        """The gauge `gate_NAME`, added up over the workers that are alive."""
+        return Gauge(f"gate_{name}", meaning, registry=self._registry, multiprocess_mode="livesum")
 
     def add_collector(self, name: str, collector: Collector) -> None:
         """`await collector()` runs at each scrape and returns metrics made with `gate.gauges.gauge`."""

@@ -6,8 +6,9 @@ import secrets
 import time
 import traceback
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -18,6 +19,8 @@ from gate.compose import assess, compose, judged_claims
 from gate.forensics.embedder import FAILED, NO_MODEL, Embedded, Embedder
 from gate.forensics.measure import measure
 from gate.judge.protocol import Judge, JudgeReview
+from gate.overload.lane import Lane, Ticket
+from gate.overload.refusals import Overloaded
 from gate.verifier.protocol import LocalReview, Verifier
 from rules.assessment import Assessment
 from rules.claim import Claim
@@ -37,6 +40,17 @@ log = structlog.get_logger()
 # Up to this much text is measured sooner than a thread could be handed it.
 _INLINE_CHARACTERS = 20_000
 _THREADS = max(2, os.cpu_count() or 1)
+# Shares of the deadline: the longest expected wait that is accepted, the longest real one, and the least
+# that takes the blame when time runs out.
+_EXPECTED_WAIT, _LONGEST_WAIT, _BLAMED_WAIT = 1 / 3, 2 / 3, 1 / 10
+# The event loop's timers can fire this many seconds early.
+_TICK = 0.002
+# Seconds on a thread for one answer, until some have been timed.
+_FIRST_GUESS = {"standard": 0.3}
+
+ARRIVED: ContextVar[float | None] = ContextVar("arrived", default=None)
+"""When the request of a waiting caller had arrived in full. Its deadline runs from then, and a full queue
+refuses it. Other work waits its turn."""
 
 
 @dataclass(frozen=True)
@@ -88,32 +102,42 @@ class Pipeline:
         self.verifier = verifier
         self.judge = judge
         self.deadline = deadline
-        self._threads = ThreadPoolExecutor(threads, thread_name_prefix="verify")
+        # Apart, or the judge's call and the embeddings would start only after a wait behind verifications.
+        self._reading = Lane("read", threads)
+        self._verifying = Lane("verify", threads, _FIRST_GUESS.get(verifier.name, 0.0))
+        self._unverified: set[_Stages] = set()
         self._running = 0
         # Set while no job runs, for work that gives way to this pipeline's.
         self.idle = asyncio.Event()
         self.idle.set()
 
     async def run(self, job: Job) -> Result:
-        """Always ends in a decision: a stage that fails escalates."""
+        """Ends in a decision: a stage that fails escalates. Only under `ARRIVED` can it raise Overloaded."""
+        arrived = ARRIVED.get()
+        if arrived is not None:
+            self.check_room()
+        stages = _Stages(arrived, self.deadline)
+        self._unverified.add(stages)
         self._running += 1
         self.idle.clear()
         try:
-            return await self._run(job)
+            return await self._run(job, stages)
         finally:
+            self._unverified.discard(stages)
             self._running -= 1
             if not self._running:
                 self.idle.set()
 
-    async def _run(self, job: Job) -> Result:
-        started = time.monotonic()
-        stages = _Stages(started + self.deadline)
+    def check_room(self) -> None:
+        """Raises Overloaded if a job that came now would spend too much of its deadline in the queue."""
+        if self._verifying.wait_behind(len(self._unverified)) > _EXPECTED_WAIT * self.deadline:
+            raise Overloaded("cpu")
+
+    async def _run(self, job: Job, stages: "_Stages") -> Result:
         trace = job.trace
 
-        case = await stages.run("claims", self._off_loop(build_case, trace))
-        local, review, vectors = await asyncio.gather(
-            self._verify(case, stages), self._ask_judge(case, job, stages), self._embed(case, job, stages)
-        )
+        case = await stages.queue("claims", self._reading, partial(build_case, trace, stages.deadline))
+        local, review, vectors = await self._side_by_side(case, job, stages)
         found = assess(trace, case, local, review)
         ruling = apply_policy(found, job.policy)
         claims = judged_claims(case, local, review, ruling)
@@ -136,7 +160,7 @@ class Pipeline:
             policy=self._policy_info(job),
             fallback=job.policy.fallback,
             ignored_fields=job.ignored_fields,
-            latency_ms=round((time.monotonic() - started) * 1000, 2),
+            latency_ms=round((time.monotonic() - stages.started) * 1000, 2),
         )
         return Result(trace, decision, found, review, stages.seconds)
 
@@ -148,19 +172,32 @@ class Pipeline:
 
     async def aclose(self) -> None:
         """Stops the threads and closes the judge's connections."""
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._reading.close()
+        self._verifying.close()
         if self.embedder:
             self.embedder.close()
         if self.judge:
             await self.judge.aclose()
 
-    async def _off_loop(self, work: Callable[..., T], *arguments: object) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+    async def _side_by_side(
+        self, case: Case | None, job: Job, stages: "_Stages"
+    ) -> tuple[LocalReview | None, JudgeReview | None, Embedded | str]:
+        review = asyncio.create_task(self._ask_judge(case, job, stages))
+        vectors = asyncio.create_task(self._embed(case, job, stages))
+        try:
+            return await self._verify(case, stages), await review, await vectors
+        finally:
+            review.cancel()
+            vectors.cancel()
 
     async def _verify(self, case: Case | None, stages: "_Stages") -> LocalReview | None:
         if case is None:
             return None
-        return await stages.run("verify", self._off_loop(self.verifier.verify, case, stages.deadline))
+        local = await stages.queue(
+            "verify", self._verifying, partial(self.verifier.verify, case, stages.deadline)
+        )
+        self._unverified.discard(stages)
+        return local
 
     async def _ask_judge(self, case: Case | None, job: Job, stages: "_Stages") -> JudgeReview | None:
         if self.judge is None or case is None or not case.claims:
@@ -192,7 +229,7 @@ class Pipeline:
         size = len(case.trace.answer) + sum(len(passage.text) for passage in case.trace.passages)
         if size <= _INLINE_CHARACTERS:
             return measure(case, claims, standing, found, vectors)
-        return await self._off_loop(measure, case, claims, standing, found, vectors)
+        return await self._reading.run(Ticket(), partial(measure, case, claims, standing, found, vectors))
 
     def _policy_info(self, job: Job) -> PolicyInfo:
         scorer = self.scorer_version(job.policy)
@@ -209,15 +246,31 @@ class Pipeline:
 class _Stages:
     """Times the stages of one request, and turns a failure or the deadline into None."""
 
-    def __init__(self, deadline: float) -> None:
-        self.deadline = deadline
+    def __init__(self, arrived: float | None, allowed: float) -> None:
+        self.started = time.monotonic() if arrived is None else arrived
+        self.deadline = self.started + allowed
         self.seconds: dict[str, float] = {}
+        self._ticket = Ticket(None if arrived is None else arrived + _LONGEST_WAIT * allowed)
+        self._blamed_wait = float("inf") if arrived is None else _BLAMED_WAIT * allowed
+
+    async def queue(self, name: str, lane: Lane, work: Callable[[], T]) -> T | None:
+        """A stage on a thread. Time that ran out in the queue is overload, not a failure."""
+        result = await self.run(name, lane.run(self._ticket, work))
+        if (
+            result is None
+            and self._ticket.waited > self._blamed_wait
+            and time.monotonic() >= self.deadline - _TICK
+        ):
+            raise Overloaded("cpu")
+        return result
 
     async def run(self, name: str, work: Awaitable[T]) -> T | None:
         started = time.monotonic()
         try:
             async with asyncio.timeout(self.deadline - started):
                 return await work
+        except Overloaded:
+            raise
         except Exception as error:
             # An exception's message can quote users' text. Its type and place cannot.
             frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -9,6 +9,8 @@ Code = Literal[
     "invalid_request",
     "over_limit",
     "unknown_policy",
+    "unauthorized",
+    "forbidden",
     "foreign_origin",
     "not_found",
     "method_not_allowed",
@@ -18,11 +20,15 @@ Code = Literal[
     "review_closed",
     "text_gone",
     "too_large",
+    "uri_too_long",
+    "headers_too_large",
+    "request_timeout",
     "queue_full",
     "still_queued",
     "set_aside",
     "internal_error",
     "store_unavailable",
+    "overloaded",
 ]
 
 

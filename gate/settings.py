@@ -18,6 +18,7 @@ from gate.analysis.settings import AnalysisSettings
 from gate.errors import SetupError
 from gate.forensics.settings import ForensicsSettings
 from gate.judge.settings import JudgeSettings
+from gate.overload.settings import OverloadSettings
 from gate.review.settings import ReviewSettings
 from gate.shadow.settings import ShadowSettings
 from gate.verifier.settings import VerifierSettings
@@ -33,6 +34,7 @@ class Settings(
     AnalysisSettings,
     ForensicsSettings,
     JudgeSettings,
+    OverloadSettings,
     ReviewSettings,
     ShadowSettings,
     VerifierSettings,
@@ -60,6 +62,7 @@ class Settings(
     max_answer_chars: int = Field(default=100_000, ge=1)
     # The JSON parser stops at 200 levels, and the stored text adds some of its own.
     max_nesting: int = Field(default=32, ge=3, le=128)
+    max_containers: int = Field(default=100_000, ge=1)
 
     redis_url: SecretStr | None = None
     redis_prefix: str = "gate:"

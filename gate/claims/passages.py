@@ -17,9 +17,9 @@ _TABLE = re.compile(
 _ROW = re.compile(r"[^\n]+")
 
 
-def evidence_sentences(passages: Sequence[Passage]) -> list[tuple[Evidence, str]]:
+def evidence_sentences(passages: Sequence[Passage]) -> Iterator[tuple[Evidence, str]]:
     """Every sentence of every passage, in order, each with its plain statement."""
-    return [
+    return (
         (
             Evidence(passage_id=passage.id, start=start, end=end, text=passage.text[start:end]),
             plain(statement),
@@ -27,7 +27,7 @@ def evidence_sentences(passages: Sequence[Passage]) -> list[tuple[Evidence, str]
         for passage in passages
         for start, end, statement in record_fields(passage.text) or _prose_and_tables(passage.text)
         if _HAS_WORD.search(statement)
-    ]
+    )
 
 
 def _prose_and_tables(text: str) -> Iterator[tuple[int, int, str]]:

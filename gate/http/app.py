@@ -3,22 +3,25 @@
 from functools import partial
 
 from litestar import Litestar
-from litestar.datastructures import CacheControlHeader
+from litestar.datastructures import CacheControlHeader, State
 from litestar.di import Provide
 
 from audit.connection import StoreUnavailable
+from gate.access.guard import Guard
+from gate.access.sessions import Sessions
+from gate.access.tokens import Tokens
 from gate.analysis.analyst import Analyst
 from gate.auditor import Auditor
 from gate.auditor_gauges import add_auditor_gauges
 from gate.background import Task, running
 from gate.console.errors import with_error_pages
 from gate.console.routes import console_router
+from gate.http.admission import Admission
 from gate.http.analysis import AnalysisController
 from gate.http.decisions import DecisionsController
 from gate.http.feedback import FeedbackController
 from gate.http.gating import GatingController
 from gate.http.labels import LabelsController
-from gate.http.loopback import only_this_machine
 from gate.http.openapi import openapi_config
 from gate.http.operations import OperationsController
 from gate.http.problems import answer_error
@@ -27,6 +30,7 @@ from gate.http.shadow import ShadowController
 from gate.http.stats import StatsController
 from gate.logs import log
 from gate.metrics import Metrics
+from gate.overload.metrics import OverloadMetrics
 from gate.review.tasks import review_tasks
 from gate.service import Service
 from gate.settings import Settings
@@ -37,11 +41,14 @@ from gate.wiring import build_pipeline, build_store
 
 def create_app(settings: Settings, redis_url: str) -> Litestar:
     """The application of one serving process."""
+    tokens = Tokens(settings)
     store = build_store(settings, redis_url)
     pipeline = build_pipeline(settings)
     metrics = Metrics(settings.policies)
     service = Service(settings, pipeline, Analyst(pipeline, settings, metrics.count_tokens), store, metrics)
 
+    sessions = Sessions(tokens, store, settings.session_hours)
+    overload = OverloadMetrics(metrics)
     desk = Desk(service)
     auditor = Auditor(service)
     add_auditor_gauges(service.metrics, auditor)
@@ -71,14 +78,16 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
             LabelsController,
             StatsController,
             OperationsController,
-            console_router(settings),
+            console_router(settings, sessions),
         ],
         dependencies={
             "service": Provide(provide_service),
             "auditor": Provide(lambda: auditor, sync_to_thread=False),
             "desk": Provide(lambda: desk, sync_to_thread=False),
         },
-        guards=[only_this_machine],
+        guards=[Guard(tokens, sessions)],
+        middleware=[Admission(settings, pipeline, overload)],
+        state=State({"overload": overload}),
         exception_handlers={Exception: with_error_pages(partial(answer_error, service.metrics))},
         request_max_body_size=settings.max_body_bytes,
         cache_control=CacheControlHeader(no_store=True),

@@ -14,11 +14,14 @@ from gate.refusal import Code, FieldError, Refusal
 from rules.frozen import Frozen
 
 MEDIA_TYPE = "application/problem+json"
+CHALLENGE = {"WWW-Authenticate": 'Bearer realm="gate"'}
 _STATUS: dict[Code, int] = {
     "invalid_json": 400,
     "invalid_request": 400,
     "over_limit": 400,
     "unknown_policy": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
     "foreign_origin": 403,
     "not_found": 404,
     "method_not_allowed": 405,
@@ -27,12 +30,16 @@ _STATUS: dict[Code, int] = {
     "lease_lost": 409,
     "review_closed": 409,
     "text_gone": 409,
+    "request_timeout": 408,
     "too_large": 413,
+    "uri_too_long": 414,
+    "headers_too_large": 431,
     "queue_full": 429,
     "still_queued": 404,
     "set_aside": 404,
     "internal_error": 500,
     "store_unavailable": 503,
+    "overloaded": 503,
 }
 _BY_REVIEW: dict[str, Code] = {
     "unknown": "not_found",
@@ -76,11 +83,15 @@ def as_problem(refusal: Refusal) -> Problem:
 def answer_error(metrics: Metrics, _: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     """The response to any exception."""
     refusal = _as_refusal(error)
-    metrics.count_refusal(refusal.code)
+    metrics.count_refusal(refusal)
     problem = as_problem(refusal)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
-    if refusal.code in ("store_unavailable", "queue_full", "still_queued"):
+    if refusal.code in ("store_unavailable", "overloaded", "queue_full", "still_queued"):
         headers["Retry-After"] = "1"
+    if refusal.code == "request_timeout":
+        headers["Connection"] = "close"
+    if refusal.code == "unauthorized":
+        headers |= CHALLENGE
     return Response(problem.model_dump(), status_code=problem.status, media_type=MEDIA_TYPE, headers=headers)
 
 

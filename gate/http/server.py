@@ -1,5 +1,6 @@
 """Runs the application: the socket, the store's lifetime and the workers."""
 
+import asyncio
 import math
 import multiprocessing
 import os
@@ -9,7 +10,9 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from typing import cast
 
 import uvicorn
 from litestar import Litestar
@@ -18,20 +21,20 @@ from uvicorn.supervisors import Multiprocess
 
 from gate.errors import SetupError
 from gate.http.app import create_app
-from gate.http.loopback import is_loopback
+from gate.http.connections import Connections
+from gate.http.loopback import check_host
 from gate.logs import configure_logs, log
 from gate.settings import Settings, unknown_variables
 from gate.shadow.app import create_worker_app
 from gate.wiring import store_url
 
+# Files that a process needs besides its clients' connections: Redis, the judge, models and logs.
+_OTHER_FILES = 1024
+
 
 def serve(settings: Settings) -> None:
     """Serves until SIGINT or SIGTERM, then finishes the requests in flight."""
-    if not is_loopback(settings.host):
-        raise SetupError(
-            f"Refusing to listen on {settings.host}: the gate has no access control, and it stores users' "
-            "text. Use 127.0.0.1, ::1 or localhost, behind a proxy that authenticates callers."
-        )
+    check_host(settings.host, settings)
     _prepare_process()
     with _listen(settings.host, settings.port) as listener, store_url(settings) as url:
         # Built here even for several workers, so that a bad setting stops the start with its message.
@@ -100,9 +103,11 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
 
 
 def _config(factory: Callable[[], Litestar], settings: Settings) -> uvicorn.Config:
+    connections = Connections(settings, _most_connections(settings))
     return uvicorn.Config(
-        factory,
+        partial(_counted_app, factory, connections),
         factory=True,
+        http=cast(type[asyncio.Protocol], connections),
         workers=settings.workers,
         lifespan="on",
         ws="none",
@@ -110,15 +115,49 @@ def _config(factory: Callable[[], Litestar], settings: Settings) -> uvicorn.Conf
         # An access log would hold paths and query strings, which callers write.
         access_log=False,
         server_header=False,
-        timeout_graceful_shutdown=math.ceil(settings.deadline) + 5,
+        timeout_graceful_shutdown=math.ceil(settings.client_timeout + settings.deadline) + 5,
         timeout_worker_healthcheck=30,
     )
+
+
+def _counted_app(factory: Callable[[], Litestar], connections: Connections) -> Litestar:
+    """Runs in the worker, where the metrics are made."""
+    app = factory()
+    connections.metrics = app.state.get("overload")
+    return app
+
+
+def _most_connections(settings: Settings) -> int:
+    """Raises the limit on open files to fit `max_connections`, or else gives the number that fits."""
+    if sys.platform == "win32":
+        return settings.max_connections
+    import resource
+
+    needed = settings.max_connections + _OTHER_FILES
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < needed:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(needed, hard) if hard >= 0 else needed, hard))
+        soft = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if not 0 <= soft < needed:
+        return settings.max_connections
+    most = min(settings.max_connections, max(soft // 2, soft - _OTHER_FILES))
+    log.warning("few_open_files", message=f"`ulimit -n` is {soft}, which allows {most} connections.")
+    return most
+
+
+class _Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        # While this copy of the socket is open, new callers would wait in its backlog for nobody.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
 
 
 def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
     with tempfile.TemporaryDirectory(prefix="gate-metrics-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        supervisor = Multiprocess(config, [listener])
+        supervisor = _Supervisor(config, [listener])
         supervisor.run()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise SetupError("A worker failed to start. Run with --workers 1 to see why.")

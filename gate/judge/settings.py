@@ -23,6 +23,7 @@ class JudgeSettings(BaseModel):
     # Meant for a 200,000-token window, with room for text as dense as 2.5 bytes a token.
     judge_max_input_bytes: int = Field(default=400_000, gt=0)
     judge_max_output_tokens: int = Field(default=32_000, gt=0)
-    judge_max_in_flight: int = Field(default=64, gt=0)
+    # As many as `max_in_flight` admits, so that no accepted request spends its deadline waiting for a slot.
+    judge_max_in_flight: int = Field(default=512, gt=0)
     judge_breaker_failures: int = Field(default=5, gt=0)
     judge_breaker_cooldown: float = Field(default=10.0, gt=0, allow_inf_nan=False)
