@@ -26,6 +26,10 @@ class Keys:
         """A mark that a decision's words were erased before it was saved, so that they are never stored."""
         return f"{self.prefix}erased:{decision_id}"
 
+    def tombstone(self, decision_id: str) -> str:
+        """A mark that erasure was asked for, so that no spool and no archive brings the words back."""
+        return f"{self.prefix}tombstone:{decision_id}"
+
     def reviews(self, part: str) -> str:
         """The review queue: the sorted sets `open`, `expiry` and `closed`, and the hash `tally`."""
         return f"{self.prefix}reviews:{part}"
@@ -41,6 +45,10 @@ class Keys:
     def idempotency(self, key_hash: str) -> str:
         """A string: a decision's id, a space and the HMAC of its request."""
         return f"{self.prefix}idempotency:{key_hash}"
+
+    def session(self, id_hash: str) -> str:
+        """A string that expires: the name of the token that a console session logged in with."""
+        return f"{self.prefix}session:{id_hash}"
 
     def shadow(self, name: str) -> str:
         """A part of the shadow queue: `queue`, `bytes`, `set-aside`, `request:ID` or `idempotency:HMAC`."""

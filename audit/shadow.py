@@ -67,7 +67,9 @@ class ShadowQueue:
         self._scripts: dict[str, Any] = {}
         store.join_erasure(self._erase)
 
-    async def add(self, id: str, body: str, attempt: Attempt | None = None) -> Receipt | bool:
+    async def add(
+        self, id: str, body: str, attempt: Attempt | None = None, policy: str = "default"
+    ) -> Receipt | bool:
         """Queues once for each id. False if there is no room; a taken attempt gives its first use."""
         first = await self._run(
             scripts.ADD,
@@ -77,6 +79,7 @@ class ShadowQueue:
             milliseconds(max(self._text_retention, _SHORTEST_WAIT)),
             attempt.body_hash if attempt else "",
             milliseconds(min(self._keep.idempotency, self._keep.record)),
+            policy,
             about=id,
             key_hash=attempt.key_hash if attempt else "",
         )
@@ -87,6 +90,12 @@ class ShadowQueue:
         with reaching_redis():
             first = await self._redis.get(self._keys.shadow(f"idempotency:{attempt.key_hash}"))
         return Receipt(*first.split()) if first else None
+
+    async def policy_of(self, id: str) -> str | None:
+        """The policy that a request was accepted under, until it is decided or gone."""
+        with reaching_redis():
+            policy: str | None = await self._redis.hget(self._request(id), "policy")
+        return policy
 
     async def take(self, worker: str, lease: timedelta, wait: timedelta) -> Taken | None:
         """A request whose lease ran out, else the oldest new one. With neither, None after a wait for one."""

@@ -47,12 +47,12 @@ end
 """
 
 ADD = f"""{_ADDS}{_BASE}
-local id, body, most_entries, most_bytes, wait_ms, body_hash, receipt_ms = unpack(ARGV)
+local id, body, most_entries, most_bytes, wait_ms, body_hash, receipt_ms, policy = unpack(ARGV)
 local first = body_hash ~= '' and redis.call('GET', receipt)
 if first and first ~= id .. ' ' .. body_hash then return first end
 if redis.call('EXISTS', request, record, erased) > 0 then return 1 end
 if not append(id, #body, most_entries, most_bytes) then return 0 end
-redis.call('HSET', request, 'body', body)
+redis.call('HSET', request, 'body', body, 'policy', policy)
 redis.call('PEXPIRE', request, wait_ms)
 if body_hash ~= '' then redis.call('SET', receipt, id .. ' ' .. body_hash, 'PX', receipt_ms) end
 return 1

@@ -10,6 +10,7 @@ import typer
 from gate.cli.calibrate import calibrate
 from gate.cli.check import check
 from gate.cli.diagnose import diagnose
+from gate.cli.drain import drain
 from gate.cli.eval import evaluate
 from gate.cli.export import export
 from gate.cli.label import label
@@ -17,6 +18,7 @@ from gate.cli.models import models
 from gate.cli.replay import replay
 from gate.cli.report import report
 from gate.cli.serve import serve
+from gate.cli.token import token
 from gate.cli.worker import set_aside, worker
 from gate.errors import SetupError
 
@@ -25,6 +27,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(serve)
 app.command()(worker)
 app.command()(set_aside)
+app.command()(drain)
 app.command()(check)
 app.command()(diagnose)
 app.command("eval")(evaluate)
@@ -33,6 +36,7 @@ app.command()(export)
 app.command()(label)
 app.command()(calibrate)
 app.command()(replay)
+app.command()(token)
 app.add_typer(models, name="models")
 
 

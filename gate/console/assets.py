@@ -8,6 +8,7 @@ from litestar.datastructures import CacheControlHeader
 from litestar.exceptions import NotFoundException
 from litestar.params import FromPath
 
+from gate.access.guard import BEFORE_LOGIN
 from gate.console.web import HEADERS, address
 
 _TYPES = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
@@ -20,7 +21,7 @@ def asset_address(name: str) -> str:
     return address(f"/static/{name}", v=_VERSION)
 
 
-@get("/static/{name:str}", cache_control=CacheControlHeader(max_age=3600))
+@get("/static/{name:str}", cache_control=CacheControlHeader(max_age=3600), opt=BEFORE_LOGIN)
 async def asset(name: FromPath[str]) -> Response[bytes]:
     """One of the three files."""
     if name not in _CONTENT:

@@ -8,6 +8,7 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath
 
 from audit.view import StoredDecision
+from gate.access.identity import identity_of
 from gate.console.filters import choices, read_filters
 from gate.console.finder import find
 from gate.console.marks import mark
@@ -51,7 +52,7 @@ async def show_decision(
     """The decision, with all that was learnt about it since."""
     decision = await service.store.show(id)
     if decision is None:
-        raise await desk.why_undecided(id) or Refusal("not_found", UNKNOWN_DECISION)
+        raise await desk.why_undecided(id, identity_of(request)) or Refusal("not_found", UNKNOWN_DECISION)
     return await page(request, service, "decision", **await describe(service, decision))
 
 

@@ -1,6 +1,4 @@
-"""The page where a reviewer gives a name."""
-
-import re
+"""The page where a reviewer gives a name, on a gate with no tokens."""
 
 from litestar import get, post
 from litestar.di import NamedDependency
@@ -8,10 +6,8 @@ from litestar.di import NamedDependency
 from gate.console.forms import read_form
 from gate.console.pages import page
 from gate.console.reviewer import LONGEST_NAME, clean_name, remember
-from gate.console.web import ROOT, Html, WebRequest, see_other
+from gate.console.web import ROOT, Html, WebRequest, own_page, see_other
 from gate.service import Service
-
-_OWN_PAGE = re.compile(rf"{ROOT}(/[\w/-]*)?(\?[\w=&%+.-]*)?", re.ASCII)
 
 
 @get("/name")
@@ -26,6 +22,6 @@ async def take_name(request: WebRequest, service: NamedDependency[Service]) -> H
     form = await read_form(request, service)
     back = form.get("back", "")
     if name := clean_name(form.get("name", "")):
-        return see_other(back if _OWN_PAGE.fullmatch(back) else ROOT, remember(request, name))
+        return see_other(own_page(back), remember(request, name))
     error = f"A name is 1 to {LONGEST_NAME} printable characters."
     return await page(request, service, "name", 400, back=back, error=error)

@@ -8,10 +8,11 @@ from typing import Any
 from litestar import MediaType, Response
 from litestar.datastructures import Cookie
 
+from gate.access.identity import identity_if_any
 from gate.console.assets import asset_address
 from gate.console.forms import issue_token
 from gate.console.reviewer import LONGEST_NAME, current_reviewer
-from gate.console.web import HEADERS, Html, WebRequest, address
+from gate.console.web import HEADERS, Html, WebRequest, address, scheme, this_page
 from gate.evaluation.pages import page_templates
 from gate.service import Service
 from rules.diagnosis.table import RULES
@@ -58,11 +59,11 @@ async def page(request: WebRequest, service: Service, name: str, status: int = 2
 
 def plain_page(request: WebRequest, name: str, status: int, /, *cookies: Cookie, **values: Any) -> Html:
     """A page that needs nothing of Redis."""
-    here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
     html = _templates.get_template(f"{name}.html").render(
         reviewer=current_reviewer(request),
-        here=here if request.method == "GET" else address(),
-        origin=f"{request.url.scheme}://{request.url.netloc}",
+        identity=identity_if_any(request),
+        here=this_page(request) if request.method == "GET" else address(),
+        origin=f"{scheme(request)}://{request.url.netloc}",
         typed=request.state.get("form", {}),
         **values,
     )

@@ -1,10 +1,11 @@
-"""Who is at the console. Nothing proves the name: it is typed once, and kept in a cookie."""
+"""Who is at the console. With no tokens nothing proves the name: it is typed once, and kept in a cookie."""
 
 import re
 from urllib.parse import quote
 
 from litestar.datastructures import Cookie
 
+from gate.access.identity import identity_if_any
 from gate.console.web import WebRequest, cookie
 
 _COOKIE = "gate_reviewer"
@@ -13,7 +14,9 @@ LONGEST_NAME = 64
 
 def current_reviewer(request: WebRequest) -> str | None:
     """The name that reviews and labels are recorded under. No other function decides that."""
-    return clean_name(request.cookies.get(_COOKIE, ""))
+    if (identity := identity_if_any(request)) is None:
+        return None
+    return identity.name or clean_name(request.cookies.get(_COOKIE, ""))
 
 
 def clean_name(typed: str) -> str | None:

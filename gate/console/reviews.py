@@ -11,6 +11,7 @@ from litestar.params import FromPath
 from audit.review import Claimant, Resolution, ReviewSearch
 from audit.reviews import ReviewRefused
 from audit.view import ClaimedReview, ReviewItem
+from gate.access.identity import identity_of
 from gate.console.decisions import describe
 from gate.console.finder import PAGE, previews
 from gate.console.forms import checked, read_form
@@ -74,6 +75,8 @@ async def act_on_review(id: FromPath[str], request: WebRequest, service: NamedDe
         return see_other(address("/name", back=address(f"/reviews/{item.id}")))
     lease = form.get("lease", "")
     try:
+        if form.get("action") != "claim":
+            identity_of(request).check_holds(item)
         kept = await _act(service, item, form, reviewer)
     except ReviewRefused as refused:
         error = _REFUSED.get(refused.why, str(refused))

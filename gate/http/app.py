@@ -6,7 +6,6 @@ from litestar import Litestar
 from litestar.datastructures import CacheControlHeader, State
 from litestar.di import Provide
 
-from audit.connection import StoreUnavailable
 from gate.access.guard import Guard
 from gate.access.sessions import Sessions
 from gate.access.tokens import Tokens
@@ -28,7 +27,6 @@ from gate.http.problems import answer_error
 from gate.http.reviews import ReviewsController
 from gate.http.shadow import ShadowController
 from gate.http.stats import StatsController
-from gate.logs import log
 from gate.metrics import Metrics
 from gate.overload.metrics import OverloadMetrics
 from gate.review.tasks import review_tasks
@@ -36,13 +34,13 @@ from gate.service import Service
 from gate.settings import Settings
 from gate.shadow.beside import working_beside
 from gate.shadow.desk import Desk
-from gate.wiring import build_pipeline, build_store
+from gate.wiring import build_pipeline, build_spool, build_store
 
 
 def create_app(settings: Settings, redis_url: str) -> Litestar:
     """The application of one serving process."""
     tokens = Tokens(settings)
-    store = build_store(settings, redis_url)
+    store = build_store(settings, redis_url, build_spool(settings))
     pipeline = build_pipeline(settings)
     metrics = Metrics(settings.policies)
     service = Service(settings, pipeline, Analyst(pipeline, settings, metrics.count_tokens), store, metrics)
@@ -56,16 +54,7 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
     async def provide_service() -> Service:
         return service
 
-    async def check_store() -> None:
-        try:
-            await store.check()
-        except StoreUnavailable as error:
-            message = (
-                "Requests get 503 until Redis takes writes. Check GATE_REDIS_URL; Redis 7 or later is needed."
-            )
-            log.error("store_unavailable", error=str(error), message=message)
-
-    tasks: list[Task] = [auditor.keep_current, *review_tasks(service)]
+    tasks: list[Task] = [auditor.keep_current, *review_tasks(service), *service.recorder.tasks()]
 
     return Litestar(
         route_handlers=[
@@ -92,7 +81,7 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
         request_max_body_size=settings.max_body_bytes,
         cache_control=CacheControlHeader(no_store=True),
         openapi_config=openapi_config(),
-        on_startup=[check_store],
+        on_startup=[service.recorder.start],
         lifespan=[lambda _: running(tasks, then=service.aclose), lambda _: working_beside(service, desk)],
         # Litestar would log exception messages. `answer_error` logs without them.
         logging_config=None,

@@ -11,6 +11,8 @@ from pydantic_core import ErrorDetails
 
 from audit.feedback import MOST_FEEDBACK, Feedback, Signal
 from audit.text import Text
+from gate.access.guard import allow
+from gate.access.identity import identity_of
 from gate.http.decisions import UNKNOWN_DECISION
 from gate.http.gating import read_body
 from gate.intake import invalid_fields, parse_json
@@ -58,14 +60,14 @@ class FeedbackController(Controller):
     path = "/v1/decisions/{id:str}/feedback"
     tags = ("Decisions",)
 
-    @post(operation_id="add_feedback", summary="Add a user's signal")
+    @post(operation_id="add_feedback", summary="Add a user's signal", opt=allow("caller"))
     async def add(
         self, id: FromPath[str], request: Request[Any, Any, Any], service: NamedDependency[Service]
     ) -> StoredFeedback:
         """Counted by `gate report`. It changes no decision, and is never a label."""
         given = _parse(await read_body(request, service.settings), service)
         found = await service.store.read(id)
-        if found is None:
+        if found is None or not identity_of(request).may_use(found[0].policy.name):
             raise Refusal("not_found", UNKNOWN_DECISION)
         text = found[1]
         index = passage_hash = None
@@ -86,7 +88,7 @@ class FeedbackController(Controller):
             raise Refusal("over_limit", f"A decision takes at most {MOST_FEEDBACK} pieces of feedback.")
         return _present(feedback, given.comment if stored == "with_comment" else None, text)
 
-    @get(operation_id="list_feedback", summary="Read a decision's feedback")
+    @get(operation_id="list_feedback", summary="Read a decision's feedback", opt=allow("reviewer"))
     async def read(self, id: FromPath[str], service: NamedDependency[Service]) -> FeedbackList:
         """With the comments, while the decision's text is kept."""
         found = await service.store.read(id)

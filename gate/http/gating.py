@@ -8,7 +8,9 @@ from litestar.exceptions import InternalServerException
 from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.params import HeaderParameter
 
-from gate.intake import build_job, parse_json, too_large
+from gate.access.guard import allow
+from gate.access.identity import identity_of
+from gate.intake import parse_json, too_large
 from gate.refusal import Refusal
 from gate.service import Service
 from gate.settings import Settings
@@ -25,14 +27,15 @@ class GatingController(Controller):
 
     tags = ("Gate",)
 
-    @post("/v1/gate", status_code=200, operation_id="gate", summary="Decide and record")
+    @post("/v1/gate", status_code=200, operation_id="gate", summary="Decide and record", opt=allow("caller"))
     async def gate(
         self, request: Request[Any, Any, Any], service: NamedDependency[Service], key: IdempotencyKey = None
     ) -> Decision:
         """Checks each claim of the answer against the passages. All three outcomes are 200."""
         data = parse_json(await read_body(request, service.settings), service.settings)
-        job = build_job(data, service.settings)
-        return await service.decide(job, await service.attempt(key, data) if key else None)
+        caller = identity_of(request)
+        job = caller.job(data, service.settings)
+        return await service.decide(job, await service.attempt(key, data, caller.name) if key else None)
 
 
 async def read_body(request: Request[Any, Any, Any], settings: Settings) -> bytes:

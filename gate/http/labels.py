@@ -9,6 +9,7 @@ from litestar.params import FromPath
 from audit.labels import MOST_LABELS, NewLabel, StoredLabel
 from audit.sample import LabelledSearch
 from audit.view import Page
+from gate.access.guard import allow
 from gate.auditor import Auditor
 from gate.http.decisions import UNKNOWN_DECISION
 from gate.http.strict import body_as, query_as
@@ -29,6 +30,7 @@ class LabelsController(Controller):
     """People's judgements of answers."""
 
     tags = ("Labels",)
+    opt = allow("reviewer")
 
     @post(_PATH, status_code=200, operation_id="label", summary="Label a decision")
     async def label(

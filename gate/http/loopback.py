@@ -1,4 +1,4 @@
-"""Keeps a gate with no access control to this machine.
+"""Keeps a gate with no tokens to this machine.
 
 Binding to loopback is not enough: a web page can post to it (a foreign Origin), or read it under a name
 that resolves to 127.0.0.1 (a foreign Host).
@@ -9,9 +9,10 @@ import re
 from typing import Any
 
 from litestar.connection import ASGIConnection
-from litestar.handlers import BaseRouteHandler
 
+from gate.errors import SetupError
 from gate.refusal import Refusal
+from gate.settings import Settings
 
 _HOST_HEADER = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d+)?")
 
@@ -24,12 +25,17 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-async def only_this_machine(
-    connection: ASGIConnection[Any, Any, Any, Any], handler: BaseRouteHandler
-) -> None:
-    """A guard for every route that is not marked `open`."""
-    if handler.opt.get("open"):
-        return
+def check_host(host: str, settings: Settings) -> None:
+    """Raises SetupError unless the gate may listen there."""
+    if not settings.has_tokens and not is_loopback(host):
+        raise SetupError(
+            f"Refusing to listen on {host}: with no tokens the gate has no access control. Set one, as with "
+            "GATE_ADMIN_TOKEN=$(openssl rand -hex 32), or use 127.0.0.1, ::1 or localhost."
+        )
+
+
+def only_this_machine(connection: ASGIConnection[Any, Any, Any, Any]) -> None:
+    """Refuses a request that a foreign web page could have made."""
     host = connection.headers.get("host", "localhost").lower()
     parts = _HOST_HEADER.fullmatch(host)
     if not parts or not is_loopback(parts["v6"] or parts["name"]):

@@ -8,7 +8,7 @@ import copy
 from importlib.metadata import version
 from typing import Any
 
-from litestar import MediaType, Request
+from litestar import MediaType, Request, Router
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from pydantic import BaseModel
@@ -19,6 +19,8 @@ from audit.review import Claimant, Leased, Resolution, ReviewPage, ReviewSearch
 from audit.search import Search
 from audit.stats_model import StatsQuery
 from audit.view import ClaimedReview, Page, ReviewItem, StoredDecision
+from gate.access.guard import allow
+from gate.access.schema import declare_access
 from gate.http import examples
 from gate.http.feedback import FeedbackList, NewFeedback
 from gate.http.labels import LabelList
@@ -71,13 +73,18 @@ def openapi_config() -> OpenAPIConfig:
         version=version("rag-release-gate"),
         description="Checks each claim of a RAG answer against its passages: release, hold or escalate.",
         use_handler_docstrings=True,
+        openapi_router=Router(
+            "/schema", route_handlers=[], include_in_schema=False, opt=allow("caller", "reviewer")
+        ),
         render_plugins=[_Completed(media_type=MediaType.JSON)],
     )
 
 
 class _Completed(JsonRenderPlugin):
     def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
-        return super().render(request, _complete(copy.deepcopy(openapi_schema)))
+        document = _complete(copy.deepcopy(openapi_schema))
+        problem = {MEDIA_TYPE: {"schema": _ref("Problem")}}
+        return super().render(request, declare_access(document, request.app, problem))
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from litestar.di import NamedDependency
 from audit.certificates import CertificateStatus
 from audit.stats import MOST_PERIODS, TooManyPeriods
 from audit.stats_model import Stats, StatsQuery
+from gate.access.guard import allow
 from gate.auditor import Auditor
 from gate.http.strict import query_as
 from gate.refusal import Refusal
@@ -24,7 +25,12 @@ class StatsController(Controller):
 
     tags = ("Labels",)
 
-    @get("/v1/stats", operation_id="stats", summary="The false-release rate and its companions")
+    @get(
+        "/v1/stats",
+        operation_id="stats",
+        summary="The false-release rate and its companions",
+        opt=allow("reviewer"),
+    )
     async def stats(self, request: Request[Any, Any, Any], auditor: NamedDependency[Auditor]) -> StatsReport:
         """From the labelled audit sample. A rate that has no labels is null."""
         query = query_as(StatsQuery, request)

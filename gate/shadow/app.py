@@ -5,8 +5,11 @@ from functools import partial
 from litestar import Litestar
 from litestar.di import Provide
 
+from gate.access.guard import Guard
+from gate.access.tokens import Tokens
 from gate.analysis.analyst import Analyst
 from gate.background import running
+from gate.http.loopback import check_host
 from gate.http.operations import OperationsController
 from gate.http.problems import answer_error
 from gate.metrics import Metrics
@@ -18,7 +21,9 @@ from gate.wiring import build_pipeline, build_store
 
 
 def create_worker_app(settings: Settings, redis_url: str) -> Litestar:
-    """No route takes or gives users' text, so any host may probe and scrape it."""
+    """No route takes or gives users' text."""
+    check_host(settings.worker_host, settings)
+    guard = Guard(Tokens(settings))
     store, pipeline = build_store(settings, redis_url), build_pipeline(settings)
     metrics = Metrics(settings.policies)
     service = Service(settings, pipeline, Analyst(pipeline, settings, metrics.count_tokens), store, metrics)
@@ -26,6 +31,7 @@ def create_worker_app(settings: Settings, redis_url: str) -> Litestar:
     return Litestar(
         route_handlers=[OperationsController],
         dependencies={"service": Provide(lambda: service, sync_to_thread=False)},
+        guards=[guard],
         exception_handlers={Exception: partial(answer_error, service.metrics)},
         lifespan=[lambda _: running([], then=service.aclose), lambda _: worker.working()],
         openapi_config=None,

@@ -6,7 +6,8 @@ from typing import Literal
 
 from audit.shadow import ShadowQueue, Standing
 from audit.store import Attempt, Receipt, Store
-from gate.intake import build_job, parse_json
+from gate.access.identity import Identity
+from gate.intake import parse_json
 from gate.pipeline import new_id
 from gate.refusal import Code, Refusal
 from gate.service import Service
@@ -43,12 +44,12 @@ class Desk:
         self.queue = build_queue(service.settings, service.store)
         self.metrics = ShadowMetrics(service.metrics, self.queue)
 
-    async def accept(self, body: bytes, key: str | None) -> ShadowReply:
+    async def accept(self, body: bytes, key: str | None, caller: Identity) -> ShadowReply:
         """Returns once the request is in Redis, or is sampled out. Raises Refusal when there is no room."""
         settings = self._service.settings
         data = parse_json(body, settings)
-        build_job(data, settings)
-        attempt = await self._service.attempt(key, data) if key else None
+        job = caller.job(data, settings)
+        attempt = await self._service.attempt(key, data, caller.name) if key else None
         # An HMAC is as good as a draw, and a retry gets the same one.
         if random.Random(attempt.key_hash if attempt else None).random() >= settings.shadow_sample_rate:
             if attempt and (first := await self.queue.receipt(attempt)):
@@ -57,7 +58,7 @@ class Desk:
             return ShadowReply(id=None, status="sampled_out")
 
         id, text = new_id(), body.decode(json.detect_encoding(body))
-        added = await self.queue.add(id, text, attempt)
+        added = await self.queue.add(id, text, attempt, job.policy_name)
         if attempt and isinstance(added, Receipt):
             return self._replay(added, attempt)
         if not added:
@@ -66,10 +67,19 @@ class Desk:
         self.metrics.accepted.inc()
         return ShadowReply(id=id, status="queued")
 
-    async def why_undecided(self, id: str) -> Refusal | None:
+    async def why_undecided(self, id: str, reader: Identity) -> Refusal | None:
         """What to tell the reader of an id that was promised and has no record."""
         standing = await self.queue.standing(id)
-        return Refusal(*_UNDECIDED[standing]) if standing else None
+        if standing is None or not reader.may_use(await self._policy_of(id)):
+            return None
+        return Refusal(*_UNDECIDED[standing])
+
+    async def _policy_of(self, id: str) -> str | None:
+        if policy := await self.queue.policy_of(id):
+            return policy
+        # It may have been decided in the meantime.
+        found = await self._service.store.read(id)
+        return found[0].policy.name if found else None
 
     def _replay(self, first: Receipt, attempt: Attempt) -> ShadowReply:
         if first.body_hash != attempt.body_hash:

@@ -103,6 +103,8 @@ class Worker:
                 await asyncio.sleep(_REDIS_PAUSE_SECONDS)
 
     async def _decide(self, taken: Taken) -> None:
+        # Read first: a request that still has its body afterwards had its policy then.
+        policy = await self._queue.policy_of(taken.id) or "default"
         body = await self._queue.begin(taken)
         if isinstance(body, Gone):
             if body.expired:
@@ -110,12 +112,12 @@ class Worker:
             return
         # A full Redis would refuse the record only after the judge was paid.
         await self._service.store.check()
-        await self._service.decide(self._job(taken.id, body))
+        await self._service.decide(self._job(taken.id, body, policy))
         await self._queue.finish(taken)
 
-    def _job(self, id: str, body: str) -> Job:
+    def _job(self, id: str, body: str, policy: str) -> Job:
         settings = self._service.settings
-        job = build_job(parse_json(body.encode(), settings), settings)
+        job = build_job(parse_json(body.encode(), settings), settings, policy)
         # Nobody waits for this decision, so its diagnosis can wait for the embeddings.
         return replace(job, id=id, policy=job.policy.model_copy(update={"mode": "shadow"}), patient=True)
 
