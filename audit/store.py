@@ -1,19 +1,21 @@
 """Writes, reads and erases decisions in Redis."""
 
-import hmac
-import secrets
+import asyncio
+import json
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Literal
 
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
-from audit.connection import Retention, milliseconds, reaching_redis, redis_time
+from audit.connection import Retention, StoreUnavailable, milliseconds, reaching_redis, redis_time
 from audit.evaluations import MOST_EVALUATIONS, Evaluation
 from audit.feedback import MOST_FEEDBACK, Feedback
+from audit.hash_key import Hasher, HashKey
 from audit.keys import Keys, id_at, position
 from audit.labels import LABEL, read_label
 from audit.record import Record, Summary
@@ -23,27 +25,31 @@ from audit.search import Filter, Search
 from audit.text import Text
 from audit.view import Page, StoredDecision, present, summarize
 
+if TYPE_CHECKING:
+    from audit.spool import Spool
+
 _BATCH = 200
+_OUR_ID = re.compile("[0-9a-f]{32}")
 # Bounds the work of one search, whose filter may match almost nothing.
 MOST_SCANNED = 5000
 
 # The shebang makes Redis refuse the whole script when it is out of memory, not fail halfway.
 _SAVE = f"""#!lua
 {ADMIT}
-local record_key, text_key, receipt_key, erased_key = unpack(KEYS)
-local record, record_ms, text, text_ms, receipt, receipt_ms, place, oldest, entry = unpack(ARGV)
+local record_key, text_key, receipt_key, erased_key, tombstone_key = unpack(KEYS)
+local record, record_ms, text, text_ms, receipt, receipt_ms, place, oldest, entry, late = unpack(ARGV)
 if receipt ~= '' then
   local first = redis.call('SET', receipt_key, receipt, 'NX', 'GET', 'PX', receipt_ms)
-  if first and first ~= receipt then return first end
+  if first and first ~= receipt and late == '' then return first end
 end
 if redis.call('HSETNX', record_key, 'record', record) == 0 then return 0 end
 redis.call('PEXPIRE', record_key, record_ms)
-local has_text = text ~= '' and redis.call('EXISTS', erased_key) == 0
+local has_text = text ~= '' and redis.call('EXISTS', erased_key, tombstone_key) == 0
 if has_text then
   redis.call('HSET', text_key, 'text', text)
   redis.call('PEXPIRE', text_key, text_ms)
 end
-for i = 5, #KEYS do
+for i = 6, #KEYS do
   redis.call('ZADD', KEYS[i], 0, place)
   redis.call('ZREMRANGEBYLEX', KEYS[i], '-', '(' .. oldest)
 end
@@ -53,9 +59,12 @@ return 1
 
 # Erasure must work when Redis is out of memory.
 _ERASE = """#!lua flags=allow-oom
-local text_key, erased_key = unpack(KEYS)
-if ARGV[1] ~= '' then redis.call('SET', erased_key, 1, 'PX', ARGV[1]) end
-return redis.call('DEL', text_key)
+local record_key, text_key, erased_key, tombstone_key = unpack(KEYS)
+local mark_ms, promised, possible = unpack(ARGV)
+local known = redis.call('EXISTS', record_key)
+if promised ~= '' then redis.call('SET', erased_key, 1, 'PX', mark_ms) end
+if known == 1 or possible ~= '' then redis.call('SET', tombstone_key, 1, 'NX', 'PX', mark_ms) end
+return {known, redis.call('DEL', text_key)}
 """
 
 # A field is only ever added to a hash that exists, so it takes that hash's expiry and cannot undo an erasure.
@@ -114,56 +123,39 @@ class Store:
         *,
         embedded: bool = False,
         terms: Terms | None = None,
+        spool: "Spool | None" = None,
     ) -> None:
         # redis-py types each reply as "sync or async, bytes or text"; `connect` has settled both.
         self.redis: Any = redis
         self.keys = Keys(prefix)
         self.retention = retention
         self.environment = environment(self.keys, retention, terms or Terms())
-        self._hash_key = hash_key
+        self.spool = spool
+        self.hash_key = HashKey(redis, self.keys.hash_key, hash_key, spool)
         self._embedded = embedded
+        self._rewrite_due = False
         self._erasers: list[Eraser] = []
         self._erase = redis.register_script(_ERASE)
         self._save = redis.register_script(_SAVE)
         self._add_feedback = redis.register_script(_ADD_FEEDBACK)
 
-    async def hasher(self) -> Callable[[str, str], str]:
+    async def hasher(self) -> Hasher:
         """An HMAC of a purpose and a value under the deployment's key, which is made on first use."""
-        if self._hash_key is None:
-            fresh = secrets.token_hex(32)
-            with reaching_redis():
-                self._hash_key = await self.redis.set(self.keys.hash_key, fresh, nx=True, get=True) or fresh
-        return partial(_keyed_hash, self._hash_key.encode())
+        return await self.hash_key.hasher()
 
     async def save(self, record: Record, text: Text, attempt: Attempt | None = None) -> Receipt | bool:
         """Stores a decision with its review item and its alerts, all or nothing.
 
         Says whether the id was new: if not, nothing changes. A taken attempt gives its first use instead.
         """
-        keys, keep = self.keys, self.retention
-        with reaching_redis():
-            first = await self._save(
-                keys=[
-                    keys.record(record.id),
-                    keys.text(record.id),
-                    keys.idempotency(attempt.key_hash if attempt else ""),
-                    keys.erased(record.id),
-                    *keys.indexes_of(record),
-                ],
-                args=[
-                    record.model_dump_json(),
-                    milliseconds(keep.record),
-                    text.model_dump_json() if keep.text else "",
-                    milliseconds(min(keep.text, keep.record)),
-                    f"{record.id} {attempt.body_hash}" if attempt else "",
-                    milliseconds(min(keep.idempotency, keep.record)),
-                    position(record.created_at, record.id),
-                    position(record.created_at - keep.record),
-                    admission(record),
-                    self.environment,
-                ],
-            )
+        first = await self._write(record, text, attempt, None)
         return Receipt(*first.split()) if isinstance(first, str) else bool(first)
+
+    async def save_late(
+        self, record: Record, text: Text | None, attempt: Attempt | None, age: timedelta
+    ) -> None:
+        """Stores a decision that its caller got `age` ago, and so even if its attempt is taken."""
+        await self._write(record, text, attempt, max(age, timedelta()))
 
     async def receipt(self, attempt: Attempt) -> Receipt | None:
         """The first use of this attempt's key, if there was one."""
@@ -178,6 +170,7 @@ class Store:
             batch.hget(self.keys.record(decision_id), "record").hget(self.keys.text(decision_id), "text")
             record, text = await batch.execute()
         if record is None:
+            self._refuse_if_spooled(decision_id)
             return None
         return Record.model_validate_json(record), Text.model_validate_json(text) if text else None
 
@@ -189,6 +182,7 @@ class Store:
             batch.hmget(self.keys.text(decision_id), "text", LABEL, *WORDS)
             clock, (stored, label, state), (words, note, *reviewers_words) = await batch.execute()
         if stored is None:
+            self._refuse_if_spooled(decision_id)
             return None
         record, text = Record.model_validate_json(stored), Text.model_validate_json(words) if words else None
         summary = state and summarize_review(record, state, redis_time(clock))
@@ -200,18 +194,32 @@ class Store:
         self._erasers.append(eraser)
 
     async def erase_text(self, decision_id: str) -> bool:
-        """Deletes a decision's words, and those of a save still to come. False if the id is unknown."""
-        with reaching_redis():
-            promised = any([await eraser(decision_id) for eraser in self._erasers])
-            deleted = await self._erase(
-                keys=[self.keys.text(decision_id), self.keys.erased(decision_id)],
-                args=[milliseconds(self.retention.record) if promised else ""],
+        """Deletes a decision's words, and those of a save still to come. False if the id is unknown here."""
+        spooled, fault = False, None
+        try:
+            spooled = await asyncio.to_thread(self.spool.erase, decision_id) if self.spool else False
+        except OSError as error:
+            fault = error.strerror
+        try:
+            known = await self._erase_in_redis(decision_id)
+        except StoreUnavailable as error:
+            done = "the text is erased from this replica's spool, but " if spooled else ""
+            raise StoreUnavailable(f"{error}; {done}copies in Redis or other spools may remain") from None
+        if fault:
+            raise StoreUnavailable(
+                f"the text is erased from Redis, but not from this replica's spool: {fault}"
             )
-            if (deleted or promised) and self._embedded:
-                # The append-only file holds the words until it is rewritten. The error is "already running".
-                with suppress(ResponseError):
-                    await self.redis.bgrewriteaof()
-            return promised or bool(await self.redis.exists(self.keys.record(decision_id)))
+        return known or spooled
+
+    async def rewrite_files(self) -> None:
+        """The embedded server's append-only file holds erased words until it is rewritten.
+
+        A rewrite that is already running began too early, so call this again later.
+        """
+        if self._rewrite_due:
+            with reaching_redis(), suppress(ResponseError):
+                await self.redis.bgrewriteaof()
+                self._rewrite_due = False
 
     async def search(self, search: Search) -> Page:
         """A page of matches, the newest first. Decisions made meanwhile do not shift later pages."""
@@ -293,6 +301,60 @@ class Store:
         """Closes the connections."""
         await self.redis.aclose()
 
+    async def _write(
+        self, record: Record, text: Text | None, attempt: Attempt | None, age: timedelta | None
+    ) -> int | str:
+        keys, keep, terms = self.keys, self.retention.after(age or timedelta()), self.environment
+        if age is not None:
+            limits = json.loads(terms)
+            terms = json.dumps(limits | {"wait_ms": max(1, limits["wait_ms"] - milliseconds(age))})
+        with reaching_redis():
+            first: int | str = await self._save(
+                keys=[
+                    keys.record(record.id),
+                    keys.text(record.id),
+                    keys.idempotency(attempt.key_hash if attempt else ""),
+                    keys.erased(record.id),
+                    keys.tombstone(record.id),
+                    *keys.indexes_of(record),
+                ],
+                args=[
+                    record.model_dump_json(),
+                    milliseconds(keep.record),
+                    text.model_dump_json() if text and keep.text else "",
+                    milliseconds(keep.text),
+                    f"{record.id} {attempt.body_hash}" if attempt else "",
+                    milliseconds(keep.idempotency),
+                    position(record.created_at, record.id),
+                    position(record.created_at - self.retention.record),
+                    admission(record),
+                    "" if age is None else "late",
+                    terms,
+                ],
+            )
+        return first
+
+    async def _erase_in_redis(self, decision_id: str) -> bool:
+        keys = self.keys
+        with reaching_redis():
+            promised = any([await eraser(decision_id) for eraser in self._erasers])
+            known, deleted = await self._erase(
+                keys=[name(decision_id) for name in (keys.record, keys.text, keys.erased, keys.tombstone)],
+                args=[
+                    milliseconds(self.retention.record),
+                    "promised" if promised else "",
+                    # Another replica's spool, or an archive, may hold an id that Redis does not know.
+                    "possible" if _OUR_ID.fullmatch(decision_id) else "",
+                ],
+            )
+        self._rewrite_due |= self._embedded and bool(deleted or promised)
+        await self.rewrite_files()
+        return promised or bool(known)
+
+    def _refuse_if_spooled(self, decision_id: str) -> None:
+        if self.spool and self.spool.holds(decision_id):
+            raise StoreUnavailable("the decision still waits in this replica's spool")
+
     async def _older(self, index: str, cursor: str | None, oldest: str) -> list[tuple[str, str | None]]:
         with reaching_redis():
             newest = f"({cursor}" if cursor else "+"
@@ -306,7 +368,3 @@ class Store:
 def _feedback_in(fields: dict[str, str]) -> tuple[Feedback, ...]:
     found = (Feedback.model_validate_json(one) for name, one in fields.items() if name.startswith(_FEEDBACK))
     return tuple(sorted(found, key=lambda one: one.created_at))
-
-
-def _keyed_hash(key: bytes, purpose: str, value: str) -> str:
-    return hmac.new(key, f"{purpose}\0{value}".encode(), "sha256").hexdigest()[:32]

@@ -1,13 +1,15 @@
-"""Decides and records: a decision is returned only once it is stored."""
+"""Decides and records: a decision is returned only once it is in Redis or in the spool."""
 
 import json
 import random
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
+from audit.connection import StoreUnavailable
 from audit.record import build_record
 from audit.reviews import Reviews
 from audit.store import Attempt, Receipt, Store
@@ -18,6 +20,7 @@ from gate.metrics import Metrics
 from gate.pipeline import Job, Pipeline, Result
 from gate.refusal import Refusal
 from gate.settings import Settings
+from gate.spool.recorder import Recorder
 from rules.decision import Decision
 
 _chance = random.SystemRandom()
@@ -47,6 +50,11 @@ class Service:
         """The review queue."""
         return Reviews(self.store)
 
+    @cached_property
+    def recorder(self) -> Recorder:
+        """The way of inline decisions into Redis or the spool."""
+        return Recorder(self.store, self.metrics)
+
     async def attempt(self, key: str, request: dict[str, Any], caller: str = "") -> Attempt:
         """A caller's idempotency key and request, as HMACs. Spacing and key order make no other request."""
         keyed_hash = await self.store.hasher()
@@ -60,8 +68,10 @@ class Service:
     async def settle(self, job: Job, attempt: Attempt | None = None) -> Settled:
         """Like `decide`, and says whether this call stored it. Only that one logs and counts the decision."""
         started = time.monotonic()
-        if attempt and (first := await self.store.receipt(attempt)):
-            return await self._replay(first, attempt, job)
+        # While Redis is away, a retry is decided afresh.
+        with suppress(StoreUnavailable):
+            if attempt and (first := await self.recorder.receipt(attempt)):
+                return await self._replay(first, attempt, job)
         result = await self.analyst.decide(job)
         self.metrics.count_work(result)
         # Concurrent attempts all get this far. The write picks one, so there is no lock to go stale.
@@ -77,6 +87,8 @@ class Service:
         """Closes the analyst, the pipeline and the store."""
         await self.analyst.aclose()
         await self.pipeline.aclose()
+        if self.store.spool:
+            await self.recorder.flush()
         await self.store.aclose()
 
     async def _record(self, result: Result, attempt: Attempt | None, *, promised: bool) -> Receipt | bool:
@@ -92,7 +104,9 @@ class Service:
             sample_rate=self.settings.sample_rate,
             keyed_hash=keyed_hash,
         )
-        saved = await self.store.save(record, build_text(trace, decision), attempt)
+        # A promised decision needs no spool: its request stays queued until Redis has the record.
+        save = self.store.save if promised else partial(self.recorder.save, hasher=keyed_hash)
+        saved = await save(record, build_text(trace, decision), attempt)
         # An id made for this call can only be known because the client repeated a write whose reply was lost.
         if isinstance(saved, Receipt) or (promised and not saved):
             return saved

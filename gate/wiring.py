@@ -5,6 +5,9 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from pydantic import SecretStr
 
 from gate.errors import SetupError
 from gate.forensics.embedder import load_embedder
@@ -15,6 +18,7 @@ from gate.verifier import load_verifier
 from rules.diagnosis.packs import load_pack
 
 if TYPE_CHECKING:
+    from audit.spool import Spool
     from audit.store import Store
 
 
@@ -44,26 +48,43 @@ def store_url(settings: Settings) -> Iterator[str]:
         raise SetupError(f"The embedded store did not start: {error}. {fix}") from None
 
 
-def build_store(settings: Settings, url: str) -> "Store":
+def build_spool(settings: Settings) -> "Spool | None":
+    """A folder for each key prefix, so that gates which share a data folder do not swap decisions."""
+    if sys.platform == "win32":
+        return None
+    from audit.spool import Spool
+
+    name = f"prefix-{quote(settings.redis_prefix, safe='')}"
+    return Spool(settings.data_dir / "spool" / name, settings.spool_bytes)
+
+
+def build_store(settings: Settings, url: str, spool: "Spool | None" = None) -> "Store":
     """The store at `url`. It connects on first use."""
     # Imported here so that `gate check` does not pay for the Redis client.
-    from audit.connection import Retention, connect
+    from audit.connection import Access, Retention, connect
     from audit.review import Terms
     from audit.store import Store
 
-    try:
-        redis = connect(url)
-    except ValueError:
-        # The URL can hold a password, so it is not shown.
+    access = Access(
+        password=_secret(settings.redis_password),
+        sentinel_password=_secret(settings.redis_sentinel_password),
+        ca_file=settings.redis_ca_file,
+        cert_file=settings.redis_cert_file,
+        key_file=settings.redis_key_file,
+    )
+    if not settings.redis_url and access != Access():
         raise SetupError(
-            "GATE_REDIS_URL must look like redis://HOST:6379/0, rediss://... or unix://..."
-        ) from None
+            "Redis's passwords and TLS files need GATE_REDIS_URL. The embedded store takes none."
+        )
+    try:
+        redis = connect(url, access)
+    except ValueError as error:
+        raise SetupError(str(error)) from None
     retention = Retention(
         record=timedelta(days=settings.record_retention_days),
         text=timedelta(days=settings.text_retention_days),
         idempotency=timedelta(hours=settings.idempotency_hours),
     )
-    hash_key = settings.hash_key.get_secret_value() if settings.hash_key else None
     terms = Terms(
         capacity=settings.review_capacity,
         wait=timedelta(hours=settings.review_expiry_hours),
@@ -71,8 +92,14 @@ def build_store(settings: Settings, url: str) -> "Store":
         outbox=settings.webhook_capacity if settings.webhook_url else 0,
         quiet=timedelta(seconds=settings.webhook_quiet_seconds),
     )
-    embedded = not settings.redis_url
-    return Store(redis, settings.redis_prefix, retention, hash_key, embedded=embedded, terms=terms)
+    hash_key, embedded = _secret(settings.hash_key), not settings.redis_url
+    return Store(
+        redis, settings.redis_prefix, retention, hash_key, embedded=embedded, terms=terms, spool=spool
+    )
+
+
+def _secret(setting: SecretStr | None) -> str | None:
+    return setting.get_secret_value() if setting else None
 
 
 @asynccontextmanager

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -47,25 +48,47 @@ def run_gate(*arguments, cwd, stdin=b"", env=None):
 
 
 class RedisServer:
-    """The system's `redis-server` if there is one, else the Valkey that the gate embeds."""
+    """The system's `redis-server` if there is one, else the Valkey that the gate embeds.
 
-    def __init__(self, folder):
+    `options` are more of its flags. `tls` is a folder from `make_certificates`.
+    """
+
+    def __init__(self, folder, *options, password=None, tls=None):
+        folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-        self.client = redis.Redis.from_url(self.url, decode_responses=True)
+        self.url = f"redis{'s' if tls else ''}://127.0.0.1:{self.port}/0"
+        self._options = [*map(str, options), "--bind", "127.0.0.1"]
+        self._options += [] if "--sentinel" in options else ["--save", ""]
+        self._options += ["--requirepass", password] if password else []
+        files = {}
+        if tls:
+            ca, cert, key = (str(tls / name) for name in ("ca.pem", "cert.pem", "key.pem"))
+            files = {"ssl_ca_certs": ca, "ssl_certfile": cert, "ssl_keyfile": key}
+            self._options += ["--port", "0", "--tls-port", str(self.port), "--tls-replication", "yes"]
+            self._options += ["--tls-ca-cert-file", ca, "--tls-cert-file", cert, "--tls-key-file", key]
+        else:
+            self._options += ["--port", str(self.port)]
+        self.client = redis.Redis.from_url(self.url, decode_responses=True, password=password, **files)
         self.start()
 
     def start(self):
-        binary = shutil.which("redis-server") or get_binary_path()
-        command = [binary, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [shutil.which("redis-server") or get_binary_path(), *self._options]
         self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         wait_for(self._answers)
 
     def stop(self):
         self.client.close()
         self.process.terminate()
+        # A frozen process would not see the first signal.
+        self.process.send_signal(signal.SIGCONT)
         self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
 
     def dump(self, prefix):
         """Every key under a prefix and all that it holds, as one string."""

@@ -1,0 +1,1 @@
+"""Keeps deciding while Redis is away."""
