@@ -99,9 +99,8 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     refuse_empty_variables()
     try:
         from_variables = EnvSettingsSource(Settings)()
-    except SettingsError as error:
-        kind = "tokens" if '"tokens"' in str(error) else "policies"
-        raise SetupError(f"GATE_{kind.upper()} must be a JSON object of {kind} by name.") from None
+    except SettingsError:
+        raise SetupError("GATE_POLICIES must be a JSON object of policies by name.") from None
     from_flags = {name: value for name, value in flags.items() if value is not None}
     origins = {name: f"GATE_{name.upper()}" for name in from_variables} | {
         name: f"--{name}" for name in from_flags

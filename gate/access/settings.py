@@ -94,7 +94,7 @@ class AccessSettings(BaseModel):
         if given is None:
             return None
         if not isinstance(given, dict) or not given:
-            raise _fault("Expected at least one table, such as [tokens.NAME] with `role` and `sha256`")
+            raise _fault("Expected at least one table such as [tokens.NAME], or a JSON object of them by name")
         return {name: _table(name, table) for name, table in given.items()}
 
     @property

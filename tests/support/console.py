@@ -27,7 +27,7 @@ class Visitor:
 
     def __init__(self, url, name=None):
         self.client = httpx.Client(base_url=url, follow_redirects=True, trust_env=False, timeout=60)
-        self.csrf = hidden(self.get("/name"), "csrf")
+        self.csrf = hidden(self.get("/try"), "csrf")
         if name:
             self.post("/name", name=name)
 
