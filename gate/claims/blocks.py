@@ -13,6 +13,10 @@ from gate.text.tables import cells, row_statement
 BlockKind = Literal["prose", "item", "heading", "row", "header", "code"]
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+_TABLELESS_PARSER = MarkdownIt("commonmark").disable(["inline", "text_join"])
+# The parser pads each row to its header's width, and a row is read whole with its headers. Past these, a
+# table is read as prose, in sentences of bounded length.
+_MOST_CELLS, _LONGEST_ROW = 100_000, 4000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 # Only these need the parser: all else is told from a line's own marker.
 _NEEDS_PARSER = re.compile(r"```|~~~|\|")
@@ -69,13 +73,17 @@ def _prose(answer: str, start: int, end: int) -> Iterator[Block]:
 
 def _code_and_tables(answer: str) -> Iterator[Block]:
     lines = [trim(answer, *match.span()) for match in _LINE.finditer(answer)]
-    for token in _PARSER.parse(answer):
+    widest = max(answer.count("|", start, end) for start, end in lines)
+    parser = _PARSER if widest * len(lines) <= _MOST_CELLS else _TABLELESS_PARSER
+    for token in parser.parse(answer):
         if token.map is None or token.type not in ("fence", "table_open"):
             continue
         spans = [(start, end) for start, end in lines[token.map[0] : token.map[1]] if start < end]
         if token.type == "fence":
             for start, end in spans:
                 yield Block("code", start, end if _FENCE.fullmatch(answer, start, end) else start, end)
+            continue
+        if any(end - start > _LONGEST_ROW for start, end in spans):
             continue
         (start, end), (_, rule_end), *rows = spans
         headers = cells(answer[start:end])

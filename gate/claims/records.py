@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from gate.text.sentences import sentence_spans, trim
+from gate.claims.bounds import Allowance
+from gate.text.sentences import each_sentence, trim
 
 Field = tuple[int, int, str]
 
@@ -30,12 +31,13 @@ class _Level:
     flat: bool = True
 
 
-def record_fields(text: str) -> list[Field]:
+def record_fields(text: str, deadline: float) -> list[Field]:
     """`(start, end, statement)` for each field; empty unless the whole text is one record."""
     if not _OPENS.match(text):
         return []
     fields: list[Field] = []
     levels = [_Level()]
+    allowance = Allowance(len(text), deadline)
     position = covered = 0
     while token := _TOKEN.match(text, position):
         position, value, level = token.end(), token[1], levels[-1]
@@ -54,6 +56,7 @@ def record_fields(text: str) -> list[Field]:
                 # Each span starts where the last ended, so that the keys are in the evidence too.
                 start = covered + len(text[covered:start]) - len(text[covered:start].lstrip(",}] \t\r\n"))
                 fields.append((*trim(text, start, end), f"{level.label} {level.parts[-1]}".strip()))
+                allowance.spend(fields[-1][2])
                 covered = end
         if not 0 < len(levels) <= _DEEPEST:
             return []
@@ -72,7 +75,7 @@ def _value_pieces(text: str, token: re.Match[str]) -> Iterator[Field]:
     if end - start <= _SMALL_RECORD:
         yield start, end, _CONSTANTS.get(token[1].lower()) or _unquoted(token[1])
         return
-    for first, last in sentence_spans(text, start, end):
+    for first, last in each_sentence(text, start, end):
         yield first, last, _unquoted(text[first:last])
 
 

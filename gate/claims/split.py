@@ -10,6 +10,7 @@ from dataclasses import replace
 from gate.case import ClaimSpan, Form
 from gate.claims import fragments, inline, no_claim
 from gate.claims.blocks import Block, blocks
+from gate.claims.bounds import Allowance
 from gate.claims.citations import Citations
 from gate.claims.clauses import clause_spans
 from gate.claims.framing import without_framing
@@ -23,12 +24,14 @@ _HAS_FIGURE = re.compile(r"\d|://|www\.")
 _LONGEST_CONTEXT = 200
 
 
-def split_claims(trace: Trace) -> tuple[ClaimSpan, ...]:
+def split_claims(trace: Trace, deadline: float = float("inf")) -> tuple[ClaimSpan, ...]:
     """The claims of the answer, in order. Only a blank answer has none."""
     answer = trace.answer
     claims: list[ClaimSpan] = []
     waiting: ClaimSpan | None = None
+    allowance = Allowance(len(answer), deadline)
     for piece in _Reader(trace).pieces():
+        allowance.spend(piece.statement)
         if waiting:
             piece, waiting = _joined(answer, waiting, piece, keep=piece), None
         if piece.statement or piece.checkable:

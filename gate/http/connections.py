@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import Any, Literal
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 
 from gate.http.problems import MEDIA_TYPE, as_problem
 from gate.overload.metrics import OverloadMetrics
@@ -67,6 +67,7 @@ class Connection(HttpToolsProtocol):
         self._timeout = all_.settings.client_timeout
         self._awaited: Awaited | None = None
         self._due = self._reply_due = float("inf")
+        self._running: RequestResponseCycle | None = None
         self._unparsed = 0
         self._closes_after_body = False
         self._refusal = Refusal("invalid_request", "The request is not valid HTTP/1.1.")
@@ -82,6 +83,9 @@ class Connection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._forget()
         super().connection_lost(exc)
+        # uvicorn tells only the last request of a pipeline, not the one that is being answered.
+        if self._running and not self._running.response_complete:
+            self._running.disconnected = True
 
     def data_received(self, data: bytes) -> None:
         if self._awaited == "hang_up":
@@ -165,6 +169,10 @@ class Connection(HttpToolsProtocol):
         """Closes now. `transport.close` would wait for the client to read."""
         self._forget()
         self.transport.abort()
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._running = cycle
+        super()._start_asgi_task(cycle, app)
 
     def _answering(self) -> bool:
         """While the application has the request, it times the body itself."""

@@ -60,9 +60,12 @@ _MEANINGS = {
     403: "A foreign Host or Origin header.",
     404: "There is no such decision.",
     409: "The Idempotency-Key was first sent with another body, or the review is not in a state for this.",
+    408: "The request did not arrive in time.",
     413: "The body is past its limit.",
+    414: "The URL is past its limit.",
     429: "The shadow queue is full.",
-    503: "Redis is away or refuses.",
+    431: "The headers are past their limit.",
+    503: "The gate is full, or Redis is away or refuses. See Retry-After.",
 }
 
 
@@ -132,11 +135,18 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
     for name, statuses in _ERRORS.items():
         responses = operations[name]["responses"]
         responses.pop("400", None)
-        for status in statuses:
+        for status in sorted({*statuses, *_of_any(name, operations[name])}):
             content = {MEDIA_TYPE: {"schema": _ref("Problem")}}
             responses[str(status)] = {"description": _MEANINGS[status], "content": content}
     operations["gate"]["responses"]["400"]["content"][MEDIA_TYPE]["example"] = examples.PROBLEM
     return document
+
+
+def _of_any(name: str, operation: dict[str, Any]) -> set[int]:
+    """The refusals that come before a handler."""
+    if name in ("metrics", "readyz"):
+        return set()
+    return {414, 431, 503} | ({408} if "requestBody" in operation else set())
 
 
 def _ref(model: str) -> dict[str, str]:

@@ -13,5 +13,5 @@ def cells(line: str) -> list[str]:
 
 def row_statement(headers: list[str], row: list[str]) -> str:
     """`Plan: Team, Storage: 2 TB`. A cell beyond the last header is kept."""
-    pairs = zip_longest(headers, row, fillvalue="")
+    pairs = zip_longest(headers[: len(row)], row, fillvalue="")
     return ", ".join(f"{header}: {cell}" if header else cell for header, cell in pairs if cell)

@@ -37,6 +37,9 @@ _SUFFIXES = {"n't": " not", "'re": " are", "'ll": " will", "'ve": " have", "'m":
 _CONTRACTION = re.compile(r"\b(?:can't|cannot|won't|shan't)\b|(?<=[a-z])(?:n't|'re|'ll|'ve|'m|'d)\b")
 _IS = re.compile(r"\b(it|that|there|here|what|he|she)'s\b")
 _FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+# Normalising a run of accents takes the square of its length. A cut before ASCII changes no result.
+_LONGEST_PART = 600
+_PART = re.compile(rf".{{1,{_LONGEST_PART}}}(?![^\x00-\x7f])|.{{1,{_LONGEST_PART}}}", re.DOTALL)
 _TAG_BLOCK = 0xE0000
 _PLAIN: dict[int, str | None] = {
     **dict.fromkeys(map(ord, "‘’ʼ"), "'"),
@@ -54,7 +57,9 @@ _PLAIN: dict[int, str | None] = {
 def plain(text: str) -> str:
     """One spelling for quotes, dashes, widths and white space."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", _FRACTION.sub(" ", text).replace("º", "°")).translate(_PLAIN)
+        text = _FRACTION.sub(" ", text).replace("º", "°")
+        parts = _PART.findall(text) if len(text) > _LONGEST_PART else [text]
+        text = "".join(unicodedata.normalize("NFKC", part) for part in parts).translate(_PLAIN)
     return " ".join(text.split())
 
 
