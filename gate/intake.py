@@ -1,9 +1,9 @@
 """Turns the bytes of one request into a job, within the limits. HTTP and the CLI share it."""
 
-import gc
 import json
+import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from pydantic import ValidationError
@@ -18,6 +18,7 @@ _MOST_ERRORS = 10
 _MOST_IGNORED = 100
 _LONGEST_NAME = 200
 _CONTAINERS = frozenset({dict, list})
+_TO_NEXT_CONTAINER = rb'(?:[^"\[{]++|"(?:[^"\\]++|\\.)*+")*+[\[{]'
 _REQUEST = '{"query": "...", "answer": "...", "passages": ["..."]}'
 # Pydantic's words for these speak of Python types.
 _EXPECTED = {
@@ -38,7 +39,10 @@ def parse_json(body: bytes, settings: Settings, shape: str = _REQUEST) -> dict[s
     if len(body) > settings.max_body_bytes:
         raise too_large(settings)
     try:
-        data = _parsed(body.decode(json.detect_encoding(body)).encode())
+        text = body.decode(json.detect_encoding(body)).encode()
+        brackets = text.count(b"[") + text.count(b"{")
+        excess = _past_containers(text, settings) if brackets > settings.max_containers else None
+        data = from_json(text[:excess], cache_strings="keys", allow_partial=excess is not None)
     except UnicodeError:
         raise Refusal("invalid_json", "The request is not valid UTF-8.") from None
     except ValueError as error:
@@ -47,21 +51,20 @@ def parse_json(body: bytes, settings: Settings, shape: str = _REQUEST) -> dict[s
         # The parser's message gives a cause and a place, never the input.
         cause = str(error).replace("at line 1 column", "at column")
         raise Refusal("invalid_json", f"The request is not valid JSON: {cause}.") from None
-    if isinstance(data, dict):
-        refusal = _structure_fault(data, settings)
-        if refusal is None:
-            return data
-    else:
-        refusal = Refusal("invalid_request", f"The request must be one JSON object, such as {shape}.")
-    # The traceback keeps this frame, and parsed JSON can be forty times the size of its text.
-    del data
-    raise refusal
+    if not isinstance(data, dict):
+        raise Refusal("invalid_request", f"The request must be one JSON object, such as {shape}.")
+    if brackets > settings.max_nesting:
+        _check_nesting(data, settings)
+    if excess is not None:
+        _check_sizes(data, settings)
+        detail = f"The request has over {settings.max_containers} arrays and objects (`max_containers`)."
+        raise Refusal("over_limit", detail)
+    return data
 
 
 def build_job(data: dict[str, Any], settings: Settings, default_policy: str = "default") -> Job:
     """The job that a parsed request asks for."""
-    if refusal := _size_fault(data, settings):
-        raise refusal
+    _check_sizes(data, settings)
     try:
         trace = Trace.model_validate(data)
     except ValidationError as error:
@@ -100,33 +103,23 @@ def _too_deep(settings: Settings) -> Refusal:
     )
 
 
-def _parsed(text: bytes) -> object:
-    """The collector would go over a million new arrays again and again, though JSON can hold no cycle."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return from_json(text, cache_strings="keys")
-    finally:
-        if collecting:
-            gc.enable()
+def _past_containers(text: bytes, settings: Settings) -> int | None:
+    """Where one array or object too many opens. Parsed, a body of tiny ones is forty times its size."""
+    found = re.match(rb"(?:%b){%d}+" % (_TO_NEXT_CONTAINER, settings.max_containers + 1), text)
+    return found.end() if found else None
 
 
-def _structure_fault(data: dict[str, Any], settings: Settings) -> Refusal | None:
+def _check_nesting(data: dict[str, Any], settings: Settings) -> None:
     level: list[Any] = [data]
-    room = settings.max_containers - 1
     for _ in range(settings.max_nesting):
         children = chain.from_iterable(node.values() if type(node) is dict else node for node in level)
-        level = list(islice((child for child in children if type(child) in _CONTAINERS), room + 1))
+        level = [child for child in children if type(child) in _CONTAINERS]
         if not level:
-            return None
-        room -= len(level)
-        if room < 0:
-            detail = f"The request has over {settings.max_containers} arrays and objects (`max_containers`)."
-            return _size_fault(data, settings) or Refusal("over_limit", detail)
-    return _too_deep(settings)
+            return
+    raise _too_deep(settings)
 
 
-def _size_fault(data: dict[str, Any], settings: Settings) -> Refusal | None:
+def _check_sizes(data: dict[str, Any], settings: Settings) -> None:
     for field, kind, unit, setting in (
         ("passages", list, "passages", "max_passages"),
         ("history", list, "turns", "max_history_turns"),
@@ -135,8 +128,7 @@ def _size_fault(data: dict[str, Any], settings: Settings) -> Refusal | None:
         limit = getattr(settings, setting)
         if isinstance(data.get(field), kind) and len(data[field]) > limit:
             fault = FieldError(field=field, detail=f"Expected at most {limit} {unit} (`{setting}`).")
-            return Refusal("over_limit", f"`{field}` is too long. {fault.detail}", (fault,))
-    return None
+            raise Refusal("over_limit", f"`{field}` is too long. {fault.detail}", (fault,))
 
 
 def _field_error(fault: ErrorDetails) -> FieldError:

@@ -2,10 +2,13 @@
 
 import json
 import select
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pytest
 
+from gate.intake import parse_json
+from gate.refusal import Refusal
+from gate.settings import Settings
 from tests.support.requests import RELEASED
 from tests.support.servers import wait_for
 from tests.support.wire import connect, head, is_hung_up, post, reply
@@ -128,3 +131,10 @@ def test_every_route_that_takes_a_trace_names_the_limit(gate, path, fields, sett
     refused = gate.post(path, content=json.dumps(RELEASED | fields))
     assert (refused.status_code, refused.json()["code"]) == (400, "over_limit")
     assert f"`{setting}`" in refused.json()["detail"]
+
+
+@pytest.mark.parametrize("arrays", [99_998, 99_999])
+def test_containers_are_counted_exactly_and_not_inside_strings(arrays):
+    data = {"text": '[{\\"' * 100_000 + "\\", "arrays": [[]] * arrays}
+    with pytest.raises(Refusal, match="max_containers") if arrays > 99_998 else nullcontext():
+        assert parse_json(json.dumps(data).encode(), Settings()) == data
