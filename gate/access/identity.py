@@ -74,4 +74,5 @@ def identity_of(connection: Connection) -> Identity:
 
 def identity_if_any(connection: Connection) -> Identity | None:
     """None where no guard ran, or none was passed."""
-    return connection.scope.get("user")
+    identity: Identity | None = connection.scope.get("user")
+    return identity

@@ -94,7 +94,7 @@ class AccessSettings(BaseModel):
         if given is None:
             return None
         if not isinstance(given, dict) or not given:
-            raise _fault("Expected at least one table such as [tokens.NAME], or a JSON object of them by name")
+            raise _fault("Expected at least one table, as [tokens.NAME] or in a JSON object by name")
         return {name: _table(name, table) for name, table in given.items()}
 
     @property

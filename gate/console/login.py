@@ -36,9 +36,7 @@ async def log_in(
     back = own_page(form.get("back", ""))
     token = sessions.tokens.find(form.pop("token", "").strip())
     if token is None:
-        return await _refuse(
-            request, service, back, Refusal("unauthorized", "That is no token of this gate.")
-        )
+        return await _refuse(request, service, back, Refusal("unauthorized", "This gate has no such token."))
     if token.identity.role not in REVIEWERS["access"].roles:
         detail = f"That token has the role `{token.identity.role}`. The console needs `reviewer` or `admin`."
         return await _refuse(request, service, back, Refusal("forbidden", detail))
