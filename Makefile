@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV ?= $(shell command -v uv 2>/dev/null)
 BIN := .venv/bin
+# uv compiles nothing, so without a bytecode cache each process that a test starts would take seconds longer.
+unexport PYTHONDONTWRITEBYTECODE
 
 # `install`, never `sync`: whatever else you put into .venv stays there.
 ifeq ($(UV),)
