@@ -1,7 +1,7 @@
 ARG PYTHON_IMAGE=python:3.11-slim-bookworm
 
 FROM ${PYTHON_IMAGE} AS build
-ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 ORT_DISABLE_TELEMETRY=1
 WORKDIR /src
 COPY requirements.txt .
 RUN python -m venv /opt/gate && /opt/gate/bin/pip install --require-hashes -r requirements.txt
@@ -16,6 +16,7 @@ COPY --from=build /opt/gate /opt/gate
 # Only /data and /tmp are written to. With no token, the gate refuses these addresses and says why.
 ENV PATH=/opt/gate/bin:$PATH \
     PYTHONUNBUFFERED=1 \
+    ORT_DISABLE_TELEMETRY=1 \
     GATE_MODELS_DIR=/opt/models \
     GATE_DATA_DIR=/data \
     GATE_HOST=0.0.0.0 \
