@@ -62,7 +62,7 @@ _ERASE = """#!lua flags=allow-oom
 local record_key, text_key, erased_key, tombstone_key = unpack(KEYS)
 local mark_ms, promised, possible = unpack(ARGV)
 local known = redis.call('EXISTS', record_key)
-if promised ~= '' then redis.call('SET', erased_key, 1, 'PX', mark_ms) end
+if promised ~= '' then redis.call('SET', erased_key, 1, 'NX', 'PX', mark_ms) end
 if known == 1 or possible ~= '' then redis.call('SET', tombstone_key, 1, 'NX', 'PX', mark_ms) end
 return {known, redis.call('DEL', text_key)}
 """
@@ -166,7 +166,8 @@ class Store:
     async def read(self, decision_id: str) -> tuple[Record, Text | None] | None:
         """A record, with its text while that is kept."""
         with reaching_redis():
-            batch = self.redis.pipeline()
+            # A full Redis refuses every transaction, even one that only reads.
+            batch = self.redis.pipeline(transaction=False)
             batch.hget(self.keys.record(decision_id), "record").hget(self.keys.text(decision_id), "text")
             record, text = await batch.execute()
         if record is None:
@@ -177,7 +178,7 @@ class Store:
     async def show(self, decision_id: str) -> StoredDecision | None:
         """A decision as readers see it, with its label and its review."""
         with reaching_redis():
-            batch = self.redis.pipeline().time()
+            batch = self.redis.pipeline(transaction=False).time()
             batch.hmget(self.keys.record(decision_id), "record", LABEL, REVIEW)
             batch.hmget(self.keys.text(decision_id), "text", LABEL, *WORDS)
             clock, (stored, label, state), (words, note, *reviewers_words) = await batch.execute()

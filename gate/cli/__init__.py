@@ -13,6 +13,7 @@ from gate.cli.diagnose import diagnose
 from gate.cli.drain import drain
 from gate.cli.eval import evaluate
 from gate.cli.export import export
+from gate.cli.import_ import import_
 from gate.cli.label import label
 from gate.cli.models import models
 from gate.cli.replay import replay
@@ -33,6 +34,7 @@ app.command()(diagnose)
 app.command("eval")(evaluate)
 app.command()(report)
 app.command()(export)
+app.command("import")(import_)
 app.command()(label)
 app.command()(calibrate)
 app.command()(replay)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,7 +16,11 @@ from gate.cli.options import Config
 from gate.cli.outputs import check_outputs
 from gate.errors import SetupError
 
+if TYPE_CHECKING:
+    from gate.settings import Settings
+
 _OUTPUT = "Write here, not to standard output. It will not replace a file, which may hold labels."
+_ALL = "The whole store instead, with users' text, for `gate import`. A .gz output is compressed."
 
 
 def export(
@@ -24,6 +28,7 @@ def export(
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many rows.")] = None,
     policy: Annotated[str | None, typer.Option(help="Only decisions under this policy.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="JSON Lines, as a .jsonl output is.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help=_ALL)] = False,
     config: Config = None,
 ) -> None:
     """Write the unlabelled audit sample as CSV, in random order and without the gate's verdict.
@@ -42,6 +47,11 @@ def export(
         raise SetupError(f"Will not replace {output}: it may hold labels. Remove it, or choose another name.")
     as_json = as_json or bool(output and output.suffix.lower() in (".jsonl", ".ndjson"))
     settings = load_settings(config)
+    if everything:
+        if limit or policy:
+            raise SetupError("--all takes the whole store, so it goes with neither --limit nor --policy.")
+        _export_all(settings, output)
+        return
 
     async def write_all() -> int:
         count = 0
@@ -61,6 +71,19 @@ def export(
     else:
         note = "Nothing to label: no sampled decision that still has its text lacks a label."
     print(f"gate: {note}", file=sys.stderr)
+
+
+def _export_all(settings: "Settings", output: Path | None) -> None:
+    import asyncio
+
+    from gate.transfer import export_all
+    from gate.wiring import build_spool
+
+    count = asyncio.run(export_all(settings, output))
+    print(f"gate: Decisions: {count}. The archive holds users' text: keep it private.", file=sys.stderr)
+    with suppress(OSError):
+        if (spool := build_spool(settings)) and (left := spool.totals().entries):
+            print(f"gate: It lacks {left} that wait in the spool. See `gate drain`.", file=sys.stderr)
 
 
 @contextmanager
