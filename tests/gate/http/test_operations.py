@@ -33,10 +33,10 @@ def test_this_machines_names_and_the_gates_own_origin_pass(gate, host):
     assert gate.get("/v1/decisions", headers={"Host": host, "Origin": f"http://{host}"}).status_code == 200
 
 
-def test_no_decision_is_returned_while_redis_is_full_or_away(start_gate, tmp_path):
+def test_with_no_spool_no_decision_is_returned_while_redis_is_full_or_away(start_gate, tmp_path):
     redis = RedisServer(tmp_path)
     try:
-        server = start_gate({"GATE_REDIS_URL": redis.url})
+        server = start_gate({"GATE_REDIS_URL": redis.url, "GATE_SPOOL_BYTES": "0"})
         gate = server.client
 
         def statuses():
