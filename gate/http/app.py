@@ -80,7 +80,7 @@ def create_app(settings: Settings, redis_url: str) -> Litestar:
         exception_handlers={Exception: with_error_pages(partial(answer_error, service.metrics))},
         request_max_body_size=settings.max_body_bytes,
         cache_control=CacheControlHeader(no_store=True),
-        openapi_config=openapi_config(),
+        openapi_config=openapi_config(settings.has_tokens),
         on_startup=[service.recorder.start],
         lifespan=[lambda _: running(tasks, then=service.aclose), lambda _: working_beside(service, desk)],
         # Litestar would log exception messages. `answer_error` logs without them.

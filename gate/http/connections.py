@@ -93,7 +93,7 @@ class Connection(HttpToolsProtocol):
         # The parser keeps a header to itself until it ends, so one that never does is seen only here.
         self._unparsed += len(data)
         super().data_received(data)
-        if self._unparsed > _MOST_HEADER_BYTES and self._awaited != "hang_up":
+        if self._unparsed > _MOST_HEADER_BYTES:
             self._refuse(_large_headers())
 
     def on_message_begin(self) -> None:
@@ -201,6 +201,7 @@ class Connection(HttpToolsProtocol):
 
     def _refuse(self, refusal: Refusal) -> None:
         """Answers without the application, then discards what the client still sends."""
+        self._unparsed = 0
         answered = self._awaited == "body" and self.cycle.response_started
         if self.pipeline or answered or (self._awaited != "body" and self._answering()):
             # Another reply is due first, or has gone out, and this one would be taken for it.

@@ -83,7 +83,7 @@ _DECISION: dict[str, object] = {
     "decision": "escalate",
     "deliver": False,
     "output": "I can't give a reliable answer to that from the sources I have.",
-    "sufficiency_score": 0.0718,
+    "sufficiency_score": 0.2839,
     "reasons": ["contradicted_claim", "below_threshold"],
     "claims": [
         {
@@ -91,7 +91,7 @@ _DECISION: dict[str, object] = {
             "start": 0,
             "end": 37,
             "verdict": "contradicted",
-            "support": 0.0718,
+            "support": 0.2839,
             "local_verdict": "contradicted",
             "critical": False,
             "evidence": [
@@ -141,7 +141,7 @@ _STORED = _DECISION | {
 }
 RESPONSES = {
     "gate": _DECISION,
-    "read_decision": _STORED | {"text_available": True, "request": REQUEST},
+    "read_decision": _STORED | {"text_available": True, "request": REQUEST, "label": None, "review": None},
     "list_decisions": {
         "items": [{name: _STORED[name] for name in Summary.model_fields}],
         "next_cursor": None,

@@ -69,7 +69,7 @@ _MEANINGS = {
 }
 
 
-def openapi_config() -> OpenAPIConfig:
+def openapi_config(has_tokens: bool) -> OpenAPIConfig:
     """JSON only: the usual viewers load their scripts from a CDN."""
     return OpenAPIConfig(
         title="rag-release-gate",
@@ -79,15 +79,35 @@ def openapi_config() -> OpenAPIConfig:
         openapi_router=Router(
             "/schema", route_handlers=[], include_in_schema=False, opt=allow("caller", "reviewer")
         ),
-        render_plugins=[_Completed(media_type=MediaType.JSON)],
+        render_plugins=[_Completed(has_tokens)],
     )
 
 
 class _Completed(JsonRenderPlugin):
+    def __init__(self, has_tokens: bool) -> None:
+        super().__init__(media_type=MediaType.JSON)
+        self._has_tokens = has_tokens
+        self._rendered = b""
+
     def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
-        document = _complete(copy.deepcopy(openapi_schema))
-        problem = {MEDIA_TYPE: {"schema": _ref("Problem")}}
-        return super().render(request, declare_access(document, request.app, problem))
+        # Kept, since making it holds up the event loop.
+        if not self._rendered:
+            problem = {MEDIA_TYPE: {"schema": _ref("Problem")}}
+            document = declare_access(_complete(copy.deepcopy(openapi_schema)), request.app, problem)
+            if not self._has_tokens:
+                _without_tokens(document)
+            self._rendered = super().render(request, document)
+        return self._rendered
+
+
+def _without_tokens(document: dict[str, Any]) -> None:
+    """Such a gate asks for no token, so a reviewer has to give a name."""
+    for path in document["paths"].values():
+        for operation in path.values():
+            if "security" in operation:
+                operation["security"].append({})
+    for model in (Claimant, NewLabel):
+        document["components"]["schemas"][model.__name__]["required"].append("reviewer")
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 import select
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 
 import pytest
 
@@ -91,6 +91,12 @@ def test_what_is_too_large_or_not_http_gets_a_problem_document(gate_server, sent
     with connect(gate_server, sent) as wire:
         refused = reply(wire)
     assert refused.status == refused.json["status"] == status
+
+
+def test_an_ordinary_burst_is_not_shed(gate_server):
+    with ExitStack() as stack:
+        wires = [stack.enter_context(connect(gate_server, post(RELEASED))) for _ in range(64)]
+        assert {reply(wire).status for wire in wires} == {200}
 
 
 def test_a_flood_of_pipelined_requests_is_cut_off(gate_server):
