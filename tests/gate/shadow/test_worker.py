@@ -33,10 +33,10 @@ class Held(Pipeline):
         self.begun, self.go = [], asyncio.Event()
         self.go.set()
 
-    async def _run(self, job):
+    async def _run(self, job, stages):
         self.begun.append(job.id)
         await self.go.wait()
-        return await super()._run(job)
+        return await super()._run(job, stages)
 
 
 class Rig:
