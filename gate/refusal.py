@@ -49,3 +49,15 @@ class Refusal(Exception):
         self.code = code
         self.detail = detail
         self.errors = errors
+
+
+def invalid_field(field: str, detail: str) -> Refusal:
+    """The refusal of one field."""
+    return Refusal("invalid_request", f"`{field}`: {detail}", (FieldError(field=field, detail=detail),))
+
+
+def disagreement(first: str, second: str, about: str) -> Refusal:
+    """The refusal of two fields that mean the same and differ."""
+    detail = f"`{first}` and `{second}` disagree about the {about}. Remove one, or map the right one."
+    errors = tuple(FieldError(field=field, detail=detail) for field in (first, second))
+    return Refusal("invalid_request", detail, errors)

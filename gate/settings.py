@@ -21,6 +21,7 @@ from gate.judge.settings import JudgeSettings
 from gate.overload.settings import OverloadSettings
 from gate.review.settings import ReviewSettings
 from gate.shadow.settings import ShadowSettings
+from gate.shapes.settings import ShapeSettings
 from gate.spool.settings import SpoolSettings
 from gate.verifier.settings import VerifierSettings
 from rules.policy import BUILT_IN_POLICIES, Policy
@@ -38,6 +39,7 @@ class Settings(
     OverloadSettings,
     ReviewSettings,
     ShadowSettings,
+    ShapeSettings,
     SpoolSettings,
     VerifierSettings,
 ):
