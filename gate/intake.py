@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -10,8 +11,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json
 
 from gate.pipeline import Job
-from gate.refusal import FieldError, Refusal
+from gate.refusal import FieldError, Refusal, invalid_field
 from gate.settings import Settings
+from gate.shapes.normalise import Normalised, normalise
 from rules.trace import Generator, Passage, Trace, Turn
 
 _MOST_ERRORS = 10
@@ -32,6 +34,7 @@ _SHAPES = {
     "history": 'an array of objects such as {"role": "user", "content": "..."}',
     "answer": "a string",
 }
+_TO_MAP = {"answer": "answer", "passages[].text": "passage.text"}
 
 
 def parse_json(body: bytes, settings: Settings, shape: str = _REQUEST) -> dict[str, Any]:
@@ -56,33 +59,39 @@ def parse_json(body: bytes, settings: Settings, shape: str = _REQUEST) -> dict[s
     if brackets > settings.max_nesting:
         _check_nesting(data, settings)
     if excess is not None:
-        _check_sizes(data, settings)
+        _check_sizes(Normalised(data), settings)
         detail = f"The request has over {settings.max_containers} arrays and objects (`max_containers`)."
         raise Refusal("over_limit", detail)
     return data
 
 
 def build_job(data: dict[str, Any], settings: Settings, default_policy: str = "default") -> Job:
-    """The job that a parsed request asks for."""
-    _check_sizes(data, settings)
-    try:
-        trace = Trace.model_validate(data)
-    except ValidationError as error:
-        raise invalid_fields([_field_error(fault) for fault in error.errors()[:_MOST_ERRORS]]) from None
-    name = trace.policy or default_policy
-    if name not in settings.policies:
-        fault = FieldError(field="policy", detail=f"Expected one of: {', '.join(settings.policies)}.")
-        raise Refusal("unknown_policy", f"`policy` names no policy of this gate. {fault.detail}", (fault,))
-    ignored = tuple(dict.fromkeys(field[:_LONGEST_NAME] for field in _unknown_fields(data)))
-    return Job(trace, name, settings.policies[name], ignored[:_MOST_IGNORED])
+    """The job that a parsed request asks for, in any known shape or that of `settings.map`."""
+    return _job(normalise(data, settings.map, settings.max_passages), settings, default_policy)
 
 
 def build_analysis_job(data: dict[str, Any], settings: Settings, default_policy: str = "default") -> Job:
     """As `build_job`, but retrieval can be diagnosed before there is an answer."""
-    if "answer" not in data and "passages" not in data:
+    request = normalise(data, settings.map, settings.max_passages)
+    if "answer" not in request.data and "passages" not in request.data:
         detail = f"This field is required when there is no `answer`. It is {_SHAPES['passages']}."
-        raise invalid_fields([FieldError(field="passages", detail=detail)])
-    return build_job({"answer": ""} | data, settings, default_policy)
+        raise invalid_field("passages", detail)
+    return _job(replace(request, data={"answer": ""} | request.data), settings, default_policy)
+
+
+def _job(request: Normalised, settings: Settings, default_policy: str) -> Job:
+    _check_sizes(request, settings)
+    try:
+        trace = Trace.model_validate(request.data)
+    except ValidationError as error:
+        faults = error.errors()[:_MOST_ERRORS]
+        raise invalid_fields([_field_error(fault, request) for fault in faults]) from None
+    name = trace.policy or default_policy
+    if name not in settings.policies:
+        fault = FieldError(field="policy", detail=f"Expected one of: {', '.join(settings.policies)}.")
+        raise Refusal("unknown_policy", f"`policy` names no policy of this gate. {fault.detail}", (fault,))
+    ignored = tuple(dict.fromkeys(field[:_LONGEST_NAME] for field in _unknown_fields(request)))
+    return Job(trace, name, settings.policies[name], ignored[:_MOST_IGNORED])
 
 
 def too_large(settings: Settings) -> Refusal:
@@ -119,7 +128,8 @@ def _check_nesting(data: dict[str, Any], settings: Settings) -> None:
     raise _too_deep(settings)
 
 
-def _check_sizes(data: dict[str, Any], settings: Settings) -> None:
+def _check_sizes(request: Normalised, settings: Settings) -> None:
+    data = request.data
     for field, kind, unit, setting in (
         ("passages", list, "passages", "max_passages"),
         ("history", list, "turns", "max_history_turns"),
@@ -127,25 +137,31 @@ def _check_sizes(data: dict[str, Any], settings: Settings) -> None:
     ):
         limit = getattr(settings, setting)
         if isinstance(data.get(field), kind) and len(data[field]) > limit:
-            fault = FieldError(field=field, detail=f"Expected at most {limit} {unit} (`{setting}`).")
-            raise Refusal("over_limit", f"`{field}` is too long. {fault.detail}", (fault,))
+            fault = FieldError(
+                field=request.theirs(field), detail=f"Expected at most {limit} {unit} (`{setting}`)."
+            )
+            raise Refusal("over_limit", f"`{fault.field}` is too long. {fault.detail}", (fault,))
 
 
-def _field_error(fault: ErrorDetails) -> FieldError:
+def _field_error(fault: ErrorDetails, request: Normalised) -> FieldError:
     # A location holds only our own field names and indexes: nothing inside `metadata` is validated.
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
     detail = f"{_EXPECTED.get(fault['type'], fault['msg'])}."
     top = str(fault["loc"][0])
     if fault["type"] in _EXPECTED and top in _SHAPES:
-        detail += f" `{top}` is {_SHAPES[top]}."
-    return FieldError(field=field, detail=detail)
+        detail += f" `{request.theirs(top)}` is {_SHAPES[top]}."
+    if fault["type"] == "missing" and (mappable := _TO_MAP.get(re.sub(r"\[\d+\]", "[]", field))):
+        detail += f" If it has another name, map `{mappable}` to it."
+    return FieldError(field=request.theirs(field), detail=detail)
 
 
-def _unknown_fields(data: dict[str, Any]) -> Iterator[str]:
+def _unknown_fields(request: Normalised) -> Iterator[str]:
+    data = request.data
+    yield from request.displaced
     for prefix, model, objects in (
         ("", Trace, [data]),
-        ("passages[].", Passage, data.get("passages") or []),
-        ("history[].", Turn, data.get("history") or []),
+        (request.theirs("passages[]."), Passage, data.get("passages") or []),
+        (request.theirs("history[]."), Turn, data.get("history") or []),
         ("generator.", Generator, [data.get("generator")]),
     ):
         known = set(model.model_fields)

@@ -101,7 +101,9 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     refuse_empty_variables()
     try:
         from_variables = EnvSettingsSource(Settings)()
-    except SettingsError:
+    except SettingsError as error:
+        if '"map"' in str(error):
+            raise SetupError('GATE_MAP must be a JSON object such as {"answer": "output.text"}.') from None
         raise SetupError("GATE_POLICIES must be a JSON object of policies by name.") from None
     from_flags = {name: value for name, value in flags.items() if value is not None}
     origins = {name: f"GATE_{name.upper()}" for name in from_variables} | {

@@ -177,7 +177,7 @@ class _Reading:
         if not isinstance(value, list):
             return None
         if self._most is not None and len(value) > self._most:
-            return value if place == "passages" else None
+            return None if self._native and place != "passages" else value
         ours = place == "passages"
         read = [
             read_passage(item, _item_place(place, index), self._passage_paths, ours=ours)
