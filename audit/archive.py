@@ -26,7 +26,7 @@ Kind = Literal["string", "hash", "zset"]
 
 PLAIN_KEYS: dict[Kind, re.Pattern[str]] = {
     "string": re.compile(r"(idempotency|shadow:idempotency|outage|sample:lease|erased|tombstone):[^:]+"),
-    "hash": re.compile(r"certificates|sample:strata|causes:[^:]+|tries:[^:]+:[^:]+"),
+    "hash": re.compile(r"certificates|sample:strata|tries:[^:]+:[^:]+"),
     "zset": re.compile(r"evaluations|sample:active:[^:]+|scores:[^:]+:[^:]+"),
 }
 """The keys that travel as they are. Whole names are matched, since another gate's prefix can extend ours."""

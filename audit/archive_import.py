@@ -43,14 +43,6 @@ if has_marks == '1' and not (label and cjson.decode(label).id == id) then return
 return redis.call('RPUSH', marks, mark)
 """
 
-_AT_LEAST = """#!lua
-for i = 1, #ARGV, 2 do
-  if tonumber(redis.call('HGET', KEYS[1], ARGV[i]) or 0) < tonumber(ARGV[i + 1]) then
-    redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1])
-  end
-end
-"""
-
 
 @dataclass
 class Imported:
@@ -75,7 +67,7 @@ class Importer:
         self._sample = Sample(store)
         # What was accepted once is not refused for lack of room.
         self._queue = ShadowQueue(store, sys.maxsize, sys.maxsize)
-        self._steps, self._mark, self._at_least = map(self._redis.register_script, (_STEPS, _MARK, _AT_LEAST))
+        self._steps, self._mark = map(self._redis.register_script, (_STEPS, _MARK))
         self._mark_ids: set[str] = set()
         self._marked: set[str] = set()
         self._done = Imported()
@@ -195,11 +187,7 @@ class Importer:
                 await self._store.erase_text(id)
             return
         batch = self._redis.pipeline()
-        if family == "causes":
-            await self._at_least(
-                keys=[key], args=[x for pair in line.value.items() for x in pair], client=batch
-            )
-        elif kind_of(line.name) == "hash":
+        if kind_of(line.name) == "hash":
             for field, value in line.value.items():
                 batch.hsetnx(key, field, value)
         else:

@@ -1,7 +1,6 @@
 """Stored format 1: the keys of labels, tallies and certificates."""
 
 from dataclasses import dataclass
-from datetime import date
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,6 @@ class SampleKeys:
     def lease(self, decision_id: str) -> str:
         """A string: who was last shown this decision to label."""
         return f"{self.prefix}sample:lease:{decision_id}"
-
-    def causes(self, day: date) -> str:
-        """A hash of one day's counts, by `{rule_id} {decision}`."""
-        return f"{self.prefix}causes:{day}"
 
     def scores(self, policy: str, scorer_version: str) -> str:
         """A sorted set of the latest `{id} {score}`, scored by time."""

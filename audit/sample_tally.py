@@ -14,7 +14,6 @@ from audit.keys import id_at
 from audit.sample_keys import SampleKeys
 from audit.sample_marks import Stratum
 from audit.store import Store
-from rules.assessment import Outcome
 from rules.decision import PolicyInfo
 from rules.frozen import Frozen
 
@@ -30,8 +29,6 @@ for _, one in ipairs(cjson.decode(ARGV[1])) do
     redis.call('HSETNX', strata, one.stratum_id, one.stratum)
     redis.call('ZADD', one.active, 'LT', one.at, one.hour .. ' first')
     redis.call('ZADD', one.active, 'GT', one.at, one.hour .. ' last')
-    redis.call('HINCRBY', one.causes, one.cause, 1)
-    redis.call('PEXPIRE', one.causes, keep_ms)
     redis.call('ZADD', one.scores, one.at, one.score)
     redis.call('ZREMRANGEBYRANK', one.scores, 0, -most_scores - 1)
     redis.call('PEXPIRE', one.scores, keep_ms)
@@ -64,9 +61,7 @@ class _Head(Frozen):
 
     id: str
     created_at: AwareDatetime
-    decision: Outcome
     sufficiency_score: float
-    rule_id: str | None = None
     policy: PolicyInfo
     draw: float
     sample_rate: float
@@ -134,8 +129,6 @@ class Tally:
             "stratum": stratum.model_dump_json(),
             "active": keys.active(stratum_id),
             "unlabelled": keys.unlabelled(stratum_id),
-            "causes": keys.causes(at.date()),
-            "cause": f"{head.rule_id or ''} {head.decision}",
             "scores": keys.scores(policy.name, policy.scorer_version),
             "score": f"{head.id} {head.sufficiency_score}",
             "draw": head.draw < head.sample_rate and repr(head.draw),

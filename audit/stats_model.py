@@ -1,6 +1,5 @@
 """What can be asked of the statistics, and what they answer."""
 
-from datetime import datetime
 from typing import Literal
 
 from pydantic import ConfigDict
@@ -98,20 +97,3 @@ class Stats(Figures):
     """The figures of all that matches."""
 
     groups: tuple[Group, ...] = ()
-
-
-class Bucket(Frozen):
-    """The decisions of one period."""
-
-    start: datetime
-    release: int
-    hold: int
-    escalate: int
-
-
-class Cause(Frozen):
-    """How often one root-cause rule matched."""
-
-    rule_id: str
-    decisions: int
-    withheld: int

@@ -11,7 +11,7 @@ import typer
 from gate.cli.options import AsJson
 
 _SINCE = "From this time: ISO 8601, in UTC unless it has an offset, or a span back from now such as 7d."
-_STORE = ("redis_url", "redis_prefix", "data_dir", "record_retention_days")
+_STORE = ("redis_", "data_dir", "record_retention_days")
 
 
 def replay(
@@ -49,7 +49,7 @@ def replay(
             print(f"gate: {variable} overrides `{key}` in {config}, as it would in a gate.", file=sys.stderr)
     # A file that holds only the new policies still finds the running gate's store.
     stored = load_settings().model_copy(
-        update={key: getattr(new, key) for key in _STORE if key in new.model_fields_set}
+        update={key: getattr(new, key) for key in new.model_fields_set if key.startswith(_STORE)}
     )
 
     async def gather() -> replaying.Replay:

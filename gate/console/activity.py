@@ -91,7 +91,7 @@ async def _spread(store: Store, outcome: Outcome, since: datetime) -> tuple[list
     index, start = store.keys.index(outcome), position(since)
     summaries: list[Summary] = []
     with reaching_redis():
-        counting = store.redis.pipeline().zlexcount(index, "-", f"({start}").zcard(index)
+        counting = store.redis.pipeline(transaction=False).zlexcount(index, "-", f"({start}").zcard(index)
         first, end = await counting.execute()
         taken = min(end - first, MOST_READ)
         ranks = [first + int((number + 0.5) * (end - first) / taken) for number in range(taken)]

@@ -175,7 +175,7 @@ def contents():
                 value = await redis.zrange(key, 0, -1, withscores=True)
             else:
                 value = await (redis.get(key) if kind == "string" else redis.lrange(key, 0, -1))
-            renewed = name.startswith(("causes:", "scores:", "shadow:set-aside"))
+            renewed = name.startswith(("scores:", "shadow:set-aside"))
             found[name] = value, renewed or await redis.pexpiretime(key)
         return found
 

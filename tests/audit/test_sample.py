@@ -7,7 +7,6 @@ from audit.labels import MOST_LABELS
 from audit.sample import LabelledSearch, Sample
 from audit.search import Search
 from audit.stats import Statistics, TooManyPeriods
-from audit.stats_traffic import causes, decisions_over_time
 from tests.support import samples
 
 filled = samples.filled
@@ -121,10 +120,9 @@ def test_racing_workers_tally_each_decision_once_with_those_from_before_tallies(
         await asyncio.gather(*(Sample(filled.store).tally.catch_up() for _ in range(3)))
 
     filled.run(race())
-    found = filled.run(causes(filled.sample, TODAY - DAY))
-    assert [(c.rule_id, c.decisions, c.withheld) for c in found] == [("faulty", 100, 100), ("fine", 200, 0)]
-    days = filled.run(decisions_over_time(filled.sample, TODAY - 2 * DAY, "day"))
-    assert [(day.release, day.hold) for day in days[:3]] == [(0, 0), (200, 100), (0, 0)]
+    (scores,) = redis_server.client.scan_iter(f"{filled.store.keys.prefix}scores:*")
+    assert redis_server.client.zcard(scores) == 300
+    assert filled.stats().sample.unlabelled == 300
 
 
 def test_labels_that_redis_has_lost_leave_the_figures(filled, redis_server):
