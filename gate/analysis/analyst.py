@@ -79,7 +79,9 @@ class Analyst:
 
     def __init__(self, pipeline: Pipeline, settings: Settings, count: CountTokens = lambda *_: None) -> None:
         if settings.refusal_prompt and settings.judge == "local":
-            raise SetupError("GATE_REFUSAL_PROMPT needs an LLM. Set GATE_JUDGE=anthropic, or unset it.")
+            raise SetupError(
+                "GATE_REFUSAL_PROMPT needs an LLM. Set GATE_JUDGE=anthropic or openai, or unset it."
+            )
         self._pipeline = pipeline
         self._settings = settings
         self._count = count

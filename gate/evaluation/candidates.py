@@ -107,12 +107,15 @@ def _candidate(name: str, changes: Changes, base: Settings, prices: Changes) -> 
         edits = among(Policy.model_fields)
         policies = {key: Policy(**dict(policy) | edits) for key, policy in base.policies.items()}
         values: Changes = dict(base) | among(_SETTINGS) | {"policies": policies}
+        if base.judge not in ("local", values["judge"]):
+            # One provider's model is no default for another.
+            values["judge_model"] = changes.get("judge_model")
         settings = Settings(**values)
         if settings.judge == "local" and (idle := among(JudgeSettings.model_fields).keys() - {"judge"}):
-            fix = "Set GATE_JUDGE=anthropic, or add judge=anthropic."
+            fix = "Set GATE_JUDGE=anthropic, or add judge=anthropic or judge=openai."
             raise SetupError(f"Candidate `{name}`: `{min(idle)}` does nothing with the LLM judge off. {fix}")
         # The flags price the configured model, and say nothing of another.
-        given = (prices if settings.judge_model == base.judge_model else {}) | among(Prices.model_fields)
+        given = (prices if settings.llm_model == base.llm_model else {}) | among(Prices.model_fields)
         return Candidate(name, changes, settings, Prices(**given) if given else None)
     except ValidationError as error:
         faults = (f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}." for fault in error.errors())

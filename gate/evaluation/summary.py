@@ -145,7 +145,7 @@ def _run_summary(run: Run, first: Run, limit: Limit | None) -> RunSummary:
         changes=run.candidate.changes,
         generator_prompt_version=run.prompt_version,
         verifier=settings.verifier,
-        judge_model=None if settings.judge == "local" else settings.judge_model,
+        judge_model=None if settings.judge == "local" else settings.llm_model,
         judge_prompt_version=next(filter(None, prompts), None),
         policies=tuple(dict.fromkeys(trial.decision.policy for trial in trials)),
         by={field: _groups(trials, field) for field in trials[0].sample.groups},

@@ -84,11 +84,12 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
     if settings.judge == "local":
         judge = (
             f"The local verifier ({settings.verifier}) judges, and no text goes to an LLM. "
-            "For the Claude judge, set GATE_JUDGE=anthropic and ANTHROPIC_API_KEY."
+            "For the Claude judge, set GATE_JUDGE=anthropic and ANTHROPIC_API_KEY. "
+            "For GPT models, vLLM or Ollama, set GATE_JUDGE=openai."
         )
     else:
         judge = (
-            f"The LLM judge ({settings.judge_model}) is on: queries, passages and answers go to its API. "
+            f"The LLM judge ({settings.llm_model}) is on: queries, passages and answers go to its API. "
             "To keep them here, set GATE_JUDGE=local."
         )
     log.info("judge", judge=settings.judge, message=judge)

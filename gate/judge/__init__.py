@@ -20,9 +20,23 @@ def load_judge(settings: JudgeSettings) -> Judge | None:
 
 def load_transport(settings: JudgeSettings) -> ChatTransport:
     """The configured provider. Its SDK is imported here, to keep it off the keyless path."""
-    from gate.judge.claude import ClaudeTransport
+    if settings.judge != "openai":
+        from gate.judge.claude import ClaudeTransport
 
-    return ClaudeTransport(settings)
+        return ClaudeTransport(settings)
+    if not settings.llm_model:
+        raise SetupError(
+            "GATE_JUDGE=openai has no default model. Set GATE_JUDGE_MODEL (`judge_model`) to a name that "
+            "your server knows."
+        )
+    try:
+        from gate.judge.chat_completions import ChatCompletionsTransport
+    except ImportError:
+        raise SetupError(
+            "GATE_JUDGE=openai needs the `openai` extra. In the gate's environment, from its source folder, "
+            "run: pip install '.[openai]'"
+        ) from None
+    return ChatCompletionsTransport(settings)
 
 
 def _load_prompt(settings: JudgeSettings) -> Prompt[JudgeReply]:

@@ -15,13 +15,12 @@ from pydantic import BaseModel
 from gate.judge.breaker import Breaker
 from gate.judge.reply import InvalidReply, read_reply
 from gate.judge.settings import JudgeSettings
-from gate.judge.transport import ChatTransport, Completion, Message, TransportError
+from gate.judge.transport import THINKING_TOKENS, ChatTransport, Completion, Message, TransportError
 from prompts.prompt import Prompt, Reply
 from prompts.repair import EMPTY_REPLY, FLAW_TEXTS, REPAIR_TEXT, Flaw, repair_message
 from rules.assessment import JudgeFailure
 from rules.fingerprint import fingerprint
 
-_THINKING_TOKENS = 8_000
 _RETRY_PAUSE = (0.05, 0.25)
 
 
@@ -127,7 +126,7 @@ class Asker:
     async def _call_with_retry(
         self, question: Question[Reply], messages: Sequence[Message], attempt: int, deadline: float
     ) -> Completion:
-        thinking = 0 if self._settings.judge_thinking == "off" else _THINKING_TOKENS
+        thinking = 0 if self._settings.judge_thinking == "off" else THINKING_TOKENS
         max_tokens = min((question.reply_tokens + thinking) * attempt, self._settings.judge_max_output_tokens)
         try:
             return await self._call(question.prompt, messages, max_tokens)

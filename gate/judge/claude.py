@@ -1,18 +1,16 @@
 """The Messages API, through the official SDK. It is slow to import, so only `load_transport` does."""
 
 import logging
-import os
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import anthropic
 from anthropic.types import MessageParam, OutputConfigParam, ThinkingConfigParam
 
 from gate.errors import SetupError
+from gate.judge.endpoint import read_base_url, read_key
 from gate.judge.settings import JudgeSettings
-from gate.judge.transport import Completion, Message, Stop, TransportError
-from rules.fingerprint import fingerprint
+from gate.judge.transport import Completion, Message, Stop, TransportError, tokens_in, version_of
 
 _STOPS: dict[str | None, Stop] = {
     "end_turn": "finished",
@@ -32,7 +30,9 @@ class ClaudeTransport:
         self._settings = settings
         self._client = anthropic.AsyncAnthropic(
             api_key=_api_key(),
-            base_url=_base_url(),
+            base_url=read_base_url(
+                "ANTHROPIC_BASE_URL", "https://api.anthropic.com", "http://127.0.0.1:8080"
+            ),
             # The SDK's retries obey any Retry-After, however long, and the breaker could not see them.
             max_retries=0,
             # Per read, so no deadline; but unless one is set the SDK refuses a large max_tokens.
@@ -43,15 +43,8 @@ class ClaudeTransport:
         # The SDK imports this on first use, which would otherwise eat into the first request's deadline.
         self._messages = self._client.messages
         url = self._client.base_url
-        self.model = settings.judge_model
-        self.version = fingerprint(
-            ("anthropic", url.host, url.port, url.path),
-            self.model,
-            settings.judge_thinking,
-            settings.judge_effort,
-            settings.judge_temperature,
-            settings.judge_structured_output,
-        )
+        self.model = settings.llm_model
+        self.version = version_of(settings, url.host, url.port, url.path)
 
     async def complete(
         self, system: str, messages: Sequence[Message], schema: dict[str, Any], max_tokens: int
@@ -70,9 +63,7 @@ class ClaudeTransport:
             )
             return _completion(reply)
         except anthropic.APIStatusError as error:
-            raise TransportError.from_status(
-                error.status_code, error.response.headers.get("retry-after")
-            ) from None
+            raise TransportError.from_status(error.status_code, error.response.headers) from None
         except anthropic.APIConnectionError:
             raise TransportError("connection_failed", outage=True) from None
         except (anthropic.APIError, AttributeError, RecursionError, TypeError, ValueError):
@@ -103,42 +94,17 @@ def _completion(reply: anthropic.types.Message) -> Completion:
         text="".join(block.text for block in reply.content if block.type == "text"),
         stop=_STOPS.get(reply.stop_reason, "unfinished"),
         # The API reports cached input apart from `input_tokens`.
-        input_tokens=_tokens(
+        input_tokens=tokens_in(
             reply.usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
         ),
-        output_tokens=_tokens(reply.usage, "output_tokens"),
+        output_tokens=tokens_in(reply.usage, "output_tokens"),
     )
-
-
-def _tokens(usage: object, *names: str) -> int | None:
-    reported = (getattr(usage, name, None) for name in names)
-    counts = [count for count in reported if type(count) is int and 0 <= count < 2**31]
-    return sum(counts) if counts else None
 
 
 def _api_key() -> str:
     """Always passed to the SDK, which would otherwise look for a profile on disk."""
-    key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
-    if not key:
+    if not (key := read_key("anthropic")):
         raise SetupError(
             "GATE_JUDGE=anthropic needs a key. Set ANTHROPIC_API_KEY, or run without one: GATE_JUDGE=local."
         )
-    if not (key.isascii() and key.isprintable()):
-        raise SetupError(
-            "ANTHROPIC_API_KEY holds a line break or a character that is not ASCII. Copy it again."
-        )
     return key
-
-
-def _base_url() -> str:
-    url = os.environ.get("ANTHROPIC_BASE_URL", "").strip() or "https://api.anthropic.com"
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise SetupError(
-            "ANTHROPIC_BASE_URL must be an http:// or https:// address, such as http://127.0.0.1:8080."
-        )
-    return url

@@ -11,7 +11,7 @@ from prompts.prompt import Reply
 from prompts.repair import Flaw
 
 # The first closing tag ends the block, so a planted one can only expose more objects, not hide one.
-_THINK_OPEN = re.compile(r"\s*<(think|thinking)>", re.IGNORECASE)
+THINK_OPEN = re.compile(r"\s*<(think|thinking)>", re.IGNORECASE)
 _OBJECT_START = re.compile(r"""\{\s*(?:["']|\w+\s*:)""")
 
 
@@ -50,7 +50,7 @@ def read_reply(text: str, shape: type[Reply], untrusted: Iterable[str] = ()) -> 
 
 
 def _after_thinking(text: str) -> str:
-    opened = _THINK_OPEN.match(text)
+    opened = THINK_OPEN.match(text)
     if not opened:
         return text
     closed = re.search(f"</{opened[1]}>", text, re.IGNORECASE)

@@ -11,8 +11,8 @@ from prompts.judge import DEFAULT_VERSION
 class JudgeSettings(BaseModel):
     """Which judge runs, and within what limits. docs/judge.md describes each."""
 
-    judge: Literal["local", "anthropic"] = "local"
-    judge_model: str = Field(default="claude-haiku-5-5", min_length=1)
+    judge: Literal["local", "anthropic", "openai"] = "local"
+    judge_model: str | None = Field(default=None, min_length=1)
     judge_deadline: float = Field(default=5.0, gt=0, allow_inf_nan=False)
     judge_prompt: str = DEFAULT_VERSION
     judge_prompt_file: Path | None = None
@@ -27,3 +27,8 @@ class JudgeSettings(BaseModel):
     judge_max_in_flight: int = Field(default=512, gt=0)
     judge_breaker_failures: int = Field(default=5, gt=0)
     judge_breaker_cooldown: float = Field(default=10.0, gt=0, allow_inf_nan=False)
+
+    @property
+    def llm_model(self) -> str:
+        """The model that is asked. Empty if none is named and the provider has no default."""
+        return self.judge_model or ("" if self.judge == "openai" else "claude-haiku-5-5")

@@ -1,10 +1,14 @@
 """All that a provider has to supply: one chat call, with no retries and no reading of the reply."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from gate.judge.settings import JudgeSettings
+from rules.fingerprint import fingerprint
+
 Stop = Literal["finished", "cut_off", "refused", "unfinished"]
+THINKING_TOKENS = 8_000
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,9 @@ class TransportError(Exception):
         self.retry_after = retry_after
 
     @classmethod
-    def from_status(cls, status: int, retry_after: str | None) -> "TransportError":
+    def from_status(cls, status: int, headers: Mapping[str, str]) -> "TransportError":
         """Classifies an HTTP error."""
+        retry_after = headers.get("retry-after")
         try:
             seconds = max(0.0, float(retry_after)) if retry_after else None
         except ValueError:
@@ -55,9 +60,28 @@ class ChatTransport(Protocol):
     async def complete(
         self, system: str, messages: Sequence[Message], schema: dict[str, Any], max_tokens: int
     ) -> Completion:
-        """Makes one request, or raises TransportError. The caller sets the deadline, by cancelling."""
+        """Gets one reply, or raises TransportError. The caller sets the deadline, by cancelling."""
         ...
 
     async def aclose(self) -> None:
         """Closes its connections."""
         ...
+
+
+def version_of(settings: JudgeSettings, host: str, port: int | None, path: str) -> str:
+    """A transport's `version`, from its settings and its address."""
+    return fingerprint(
+        (settings.judge, host, port, path),
+        settings.llm_model,
+        settings.judge_thinking,
+        settings.judge_effort,
+        settings.judge_temperature,
+        settings.judge_structured_output,
+    )
+
+
+def tokens_in(usage: object, *names: str) -> int | None:
+    """The sum of these counts, of those that an API reported and that make sense."""
+    reported = (getattr(usage, name, None) for name in names)
+    counts = [count for count in reported if type(count) is int and 0 <= count < 2**31]
+    return sum(counts) if counts else None

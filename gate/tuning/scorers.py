@@ -6,14 +6,13 @@ from contextlib import contextmanager
 
 from audit.replay import Running
 from gate.judge import load_judge
+from gate.judge.endpoint import KEY_VARIABLES
 from gate.models.entailment import Inference
 from gate.pipeline import Pipeline
 from gate.settings import Settings
 from gate.verifier import load_verifier
 from gate.verifier.pairs import Pair
 from gate.verifier.standard import StandardVerifier
-
-_KEY = "ANTHROPIC_API_KEY"
 
 
 class _NoModel:
@@ -24,7 +23,7 @@ class _NoModel:
 async def policies_with_scorers(settings: Settings) -> Running:
     """Each policy, with the `scorer_version` that a gate with these settings would report."""
     verifier = StandardVerifier(_NoModel()) if settings.verifier == "standard" else load_verifier(settings)
-    with _placeholder_key():
+    with _placeholder_key(KEY_VARIABLES.get(settings.judge)):
         pipeline = Pipeline(verifier, load_judge(settings), settings.deadline)
     try:
         return {name: (policy, pipeline.scorer_version(policy)) for name, policy in settings.policies.items()}
@@ -33,14 +32,17 @@ async def policies_with_scorers(settings: Settings) -> Running:
 
 
 @contextmanager
-def _placeholder_key() -> Iterator[None]:
+def _placeholder_key(name: str | None) -> Iterator[None]:
     """A judge is not built without a key, but its version does not depend on one."""
-    given = os.environ.get(_KEY)
-    os.environ[_KEY] = "never-sent"
+    if name is None:
+        yield
+        return
+    given = os.environ.get(name)
+    os.environ[name] = "never-sent"
     try:
         yield
     finally:
         if given is None:
-            del os.environ[_KEY]
+            del os.environ[name]
         else:
-            os.environ[_KEY] = given
+            os.environ[name] = given

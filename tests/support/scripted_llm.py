@@ -1,4 +1,4 @@
-"""A Messages API server on loopback that replies as scripted. It tests plumbing, never accuracy."""
+"""A Messages and Chat Completions server on loopback. Its replies are scripted: they test plumbing only."""
 
 import json
 import threading
@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 DUMMY_KEY = "dummy-key"
+PROVIDERS = ("anthropic", "openai")
+_CHAT = "/v1/chat/completions"
+_FINISHES = {"end_turn": "stop", "max_tokens": "length", "refusal": "content_filter"}
 
 
 @dataclass
@@ -18,22 +21,32 @@ class Response:
     """Seconds before the first byte."""
     drip: float = 0
     """Seconds between the body's bytes."""
+    chat_body: str | None = None
+    """What Chat Completions gets in place of `body`."""
+
+
+def completes(finish="stop", usage=None, **message):
+    """A Chat Completions reply, whose message has these fields."""
+    choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant"} | message}
+    reply = {"id": "chatcmpl-scripted", "object": "chat.completion", "created": 1, "model": "scripted"}
+    return Response(json.dumps(reply | {"choices": [choice], "usage": usage}))
 
 
 def says(text, stop="end_turn", **timing):
     """A model reply. `text` may be a verdict, which is sent as JSON."""
+    text = text if isinstance(text, str) else json.dumps(text)
     message = {
         "id": "msg_scripted",
         "type": "message",
         "role": "assistant",
         "model": "scripted",
-        "content": [{"type": "text", "text": text if isinstance(text, str) else json.dumps(text)}]
-        if text
-        else [],
+        "content": [{"type": "text", "text": text}] if text else [],
         "stop_reason": stop,
         "usage": {"input_tokens": 100, "output_tokens": 20},
     }
-    return Response(json.dumps(message), **timing)
+    usage = {"prompt_tokens": 100, "completion_tokens": 20}
+    chat = completes(_FINISHES.get(stop, stop), usage, content=text or None)
+    return Response(json.dumps(message), chat_body=chat.body, **timing)
 
 
 def fails(status, message="scripted", **headers):
@@ -60,9 +73,19 @@ def verdict(ids=(1,), label="supported", evidence=("e1",), **overrides):
     } | overrides
 
 
+def system_of(request):
+    """The system prompt, in either API."""
+    return request.get("system") or request["messages"][0]["content"]
+
+
+def turns_of(request):
+    """The messages after the system prompt."""
+    return [message for message in request["messages"] if message["role"] != "system"]
+
+
 def asked(request):
     """The JSON object that the judge put to the model."""
-    return json.loads(request["messages"][0]["content"])
+    return json.loads(turns_of(request)[0]["content"])
 
 
 def approves(request):
@@ -75,10 +98,18 @@ class ScriptedLLM(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self):
+    def __init__(self, provider="anthropic"):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.env = {"GATE_JUDGE": "anthropic", "ANTHROPIC_API_KEY": DUMMY_KEY, "ANTHROPIC_BASE_URL": self.url}
+        self.provider = provider
+        self.url_variable = f"{provider.upper()}_BASE_URL"
+        self.env = {"GATE_JUDGE": provider, f"{provider.upper()}_API_KEY": DUMMY_KEY}
+        if provider == "openai":
+            self.model = "scripted"
+            self.env |= {self.url_variable: f"{self.url}/v1", "GATE_JUDGE_MODEL": self.model}
+        else:
+            self.model = "claude-haiku-5-5"
+            self.env |= {self.url_variable: self.url}
         self.closing = threading.Event()
         self._lock = threading.Lock()
         self.script(approves)
@@ -109,12 +140,12 @@ class ScriptedLLM(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        if self.path != "/v1/messages":
+        if self.path != (_CHAT if self.server.provider == "openai" else "/v1/messages"):
             self.send_error(404)
             return
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         response = self.server.respond(request, self.headers)
-        body = response.body.encode()
+        body = ((self.path == _CHAT and response.chat_body) or response.body).encode()
         self.server.closing.wait(response.delay)
         # The client hangs up at its deadline.
         with suppress(ConnectionError):

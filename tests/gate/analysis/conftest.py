@@ -6,12 +6,12 @@ from gate.analysis.analyst import Analyst
 from gate.intake import build_analysis_job
 from gate.settings import Settings
 from gate.wiring import build_pipeline
-from tests.support.scripted_llm import ScriptedLLM
+from tests.support.scripted_llm import PROVIDERS, ScriptedLLM
 
 
-@pytest.fixture
-def llm(monkeypatch):
-    with ScriptedLLM() as server:
+@pytest.fixture(params=PROVIDERS)
+def llm(request, monkeypatch):
+    with ScriptedLLM(request.param) as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
         yield server

@@ -9,7 +9,7 @@ from gate.verifier import load_verifier
 from gate.verifier.settings import VerifierSettings
 from rules.policy import Policy
 from rules.trace import Trace
-from tests.support.scripted_llm import ScriptedLLM
+from tests.support.scripted_llm import PROVIDERS, ScriptedLLM
 
 GROUNDED = {
     "query": "How long is the refund window?",
@@ -18,10 +18,10 @@ GROUNDED = {
 }
 
 
-@pytest.fixture
-def llm(monkeypatch):
-    """The scripted API, with the environment pointing at it."""
-    with ScriptedLLM() as server:
+@pytest.fixture(params=PROVIDERS)
+def llm(request, monkeypatch):
+    """Each provider's scripted API, with the environment pointing at it."""
+    with ScriptedLLM(request.param) as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
         yield server
@@ -59,7 +59,8 @@ def judged(llm, local_verifier):
         pipelines = []
 
         def build(**settings):
-            judge = load_judge(JudgeSettings(judge="anthropic", **settings))
+            chosen = {"judge": llm.provider, "judge_model": llm.env.get("GATE_JUDGE_MODEL")}
+            judge = load_judge(JudgeSettings(**chosen | settings))
             pipelines.append(Pipeline(local_verifier, judge, deadline=30))
             return JudgedGate(runner, pipelines[-1])
 

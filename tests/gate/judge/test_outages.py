@@ -7,7 +7,7 @@ import time
 import pytest
 
 from gate.judge.breaker import Breaker
-from tests.support.scripted_llm import Response, approves, fails, says, verdict
+from tests.support.scripted_llm import Response, approves, completes, fails, says, verdict
 
 MARKER = "zebrafinch"
 
@@ -25,6 +25,9 @@ MARKER = "zebrafinch"
         (Response("{}"), "not_a_message", 1, "invalid"),
         (Response('{"content": ['), "not_a_message", 1, "invalid"),
         (Response('{"content": [{"type": "text", "text": 5}]}'), "not_a_message", 1, "invalid"),
+        (Response('{"choices": []}'), "not_a_message", 1, "invalid"),
+        (completes(content=5), "not_a_message", 1, "invalid"),
+        (fails(200), "not_a_message", 1, "invalid"),
         (fails(307, location="/v1/messages"), "http_307", 1, "invalid"),
         (fails(400), "http_400", 1, "invalid"),
         (fails(401), "http_401", 1, "invalid"),
@@ -70,10 +73,10 @@ def test_a_brief_outage_is_retried_and_is_not_a_repair(llm, judged):
     assert (decision.decision, decision.judge.attempts, len(llm.requests)) == ("release", 1, 2)
 
 
-def test_a_policy_may_fall_back_when_nothing_listens(judged, monkeypatch):
+def test_a_policy_may_fall_back_when_nothing_listens(llm, judged, monkeypatch):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", f"http://127.0.0.1:{unheard.getsockname()[1]}")
+        monkeypatch.setenv(llm.url_variable, f"http://127.0.0.1:{unheard.getsockname()[1]}")
         decision = judged().decide(on_judge_failure="local")
     assert (decision.decision, decision.judge.kind, decision.judge.error) == (
         "release",

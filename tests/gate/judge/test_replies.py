@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.scripted_llm import Response, approves, asked, says, verdict
+from tests.support.scripted_llm import Response, approves, asked, says, turns_of, verdict
 
 GOOD = json.dumps(verdict())
 REJECTING = json.dumps(verdict(label="unsupported", sufficiency_score=0.1, gate_decision="hold"))
@@ -28,7 +28,7 @@ def test_a_good_reply_takes_one_call(llm, judged, text):
     assert (decision.decision, decision.sufficiency_score, len(llm.requests)) == ("release", 0.95, 1)
     assert decision.judge.model_dump() == {
         "kind": "llm",
-        "model": "claude-haiku-5-5",
+        "model": llm.model,
         "prompt_version": "judge-v1",
         "attempts": 1,
         "input_tokens": 100,
@@ -46,8 +46,8 @@ def test_bad_then_good_takes_two_calls_and_the_repair_shows_the_errors(llm, judg
     assert (result.decision.decision, result.judge_review.repairs) == ("release", 1)
     assert (judge.attempts, judge.input_tokens, judge.output_tokens, judge.error) == (2, 200, 40, None)
     first, second = llm.requests
-    question, reply, repair = second["messages"]
-    assert (question, reply) == (first["messages"][0], {"role": "assistant", "content": bad})
+    question, reply, repair = turns_of(second)
+    assert (question, reply) == (turns_of(first)[0], {"role": "assistant", "content": bad})
     assert "sufficiency_score: Input should be less than or equal to 1" in repair["content"]
     assert second["max_tokens"] > first["max_tokens"]
 
@@ -180,6 +180,7 @@ def test_a_case_too_large_for_the_model_fails_and_is_never_cut(llm, judged, limi
         (None, None),
     ],
 )
+@pytest.mark.parametrize("llm", ["anthropic"], indirect=True)
 def test_cached_input_counts_and_unreported_usage_is_unknown(llm, judged, usage, tokens):
     llm.script(Response(json.dumps(json.loads(says(GOOD).body) | {"usage": usage})))
     decision = judged().decide()

@@ -2,16 +2,16 @@
 
 import pytest
 
-from tests.support.scripted_llm import ScriptedLLM, fails, says, verdict
+from tests.support.scripted_llm import PROVIDERS, ScriptedLLM, fails, says, verdict
 
 MARKER = "zebrafinch"
 FACT = f"The {MARKER} lives for five years."
 
 
-@pytest.fixture(scope="module")
-def served(start_gate):
-    with ScriptedLLM() as api:
-        yield api, start_gate(api.env | {"GATE_JUDGE_DEADLINE": "1", "ANTHROPIC_LOG": "debug"})
+@pytest.fixture(scope="module", params=PROVIDERS)
+def served(request, start_gate):
+    with ScriptedLLM(request.param) as api:
+        yield api, start_gate(api.env | {"GATE_JUDGE_DEADLINE": "1", f"{api.provider.upper()}_LOG": "debug"})
 
 
 @pytest.mark.parametrize(

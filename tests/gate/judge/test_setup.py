@@ -7,28 +7,31 @@ import pytest
 
 from gate.errors import SetupError
 from prompts.judge import JUDGE_PROMPTS, JudgeReply
-from tests.support.scripted_llm import DUMMY_KEY
+from tests.support.scripted_llm import DUMMY_KEY, system_of
 
 
 def test_a_key_alone_neither_turns_the_judge_on_nor_imports_the_sdk(llm):
-    code = "import sys, gate.judge as j; print(j.load_judge(j.JudgeSettings()), 'anthropic' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "None False\n"
+    code = "import sys, gate.judge as j; print(j.load_judge(j.JudgeSettings()), sys.argv[1] in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code, llm.provider], text=True) == "None False\n"
 
 
 @pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("ANTHROPIC_API_KEY", ""),
-        ("ANTHROPIC_API_KEY", "one\ntwo"),
-        ("ANTHROPIC_BASE_URL", "localhost:8080"),
-        ("ANTHROPIC_BASE_URL", "http://localhost:port"),
-    ],
+    ("suffix", "value"),
+    [("API_KEY", "one\ntwo"), ("BASE_URL", "localhost:8080"), ("BASE_URL", "http://localhost:port")],
 )
-def test_a_missing_key_or_a_bad_address_stops_the_start_and_names_the_variable(
-    judged, monkeypatch, name, value
-):
-    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "another-dummy")
+def test_a_bad_key_or_address_stops_the_start_and_names_the_variable(llm, judged, monkeypatch, suffix, value):
+    name = f"{llm.provider.upper()}_{suffix}"
     monkeypatch.setenv(name, value)
+    with pytest.raises(SetupError, match=name):
+        judged()
+
+
+def test_the_providers_own_api_needs_its_key_and_takes_no_other_credential(llm, judged, monkeypatch):
+    name = f"{llm.provider.upper()}_API_KEY"
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "another-dummy")
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "another-dummy")
+    monkeypatch.setenv(name, "")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     with pytest.raises(SetupError, match=name):
         judged()
 
@@ -54,10 +57,11 @@ def test_an_operators_prompt_is_sent_as_written_and_versioned_by_its_text(llm, j
     for name, text in [("a", "Be strict."), ("b", "Be strict."), ("a", "Be very strict.")]:
         (tmp_path / name).write_text(text)
         versions.append(judged(judge_prompt_file=tmp_path / name).decide().judge.prompt_version)
-        assert llm.requests[-1]["system"] == text
+        assert system_of(llm.requests[-1]) == text
     assert versions[0] == versions[1] != versions[2]
 
 
+@pytest.mark.parametrize("llm", ["anthropic"], indirect=True)
 def test_by_default_it_asks_for_structured_output_without_thinking_or_sampling(llm, judged):
     judged().decide()
     (request,) = llm.requests
@@ -71,6 +75,7 @@ def test_by_default_it_asks_for_structured_output_without_thinking_or_sampling(l
     assert DUMMY_KEY in str(llm.headers[0])
 
 
+@pytest.mark.parametrize("llm", ["anthropic"], indirect=True)
 def test_settings_reach_the_wire(llm, judged):
     judged(
         judge_model="other",
@@ -102,7 +107,7 @@ def test_the_version_follows_what_can_change_a_score_and_nothing_else(llm, judge
         version(judge_structured_output=False),
         version(judge_prompt_file=tmp_path / "prompt"),
     ]
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "rotated-dummy")
+    monkeypatch.setenv(f"{llm.provider.upper()}_API_KEY", "rotated-dummy")
     assert version(judge_deadline=9, judge_max_in_flight=1) == versions[0]
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{llm.url}/other")
+    monkeypatch.setenv(llm.url_variable, f"{llm.url}/other")
     assert len({*versions, version()}) == 8
