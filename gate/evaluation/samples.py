@@ -10,11 +10,12 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from gate.errors import SetupError
-from gate.intake import build_job, invalid_fields, parse_json
+from gate.intake import build_job, parse_json
 from gate.pipeline import Job
-from gate.refusal import FieldError, Refusal
+from gate.refusal import Refusal, disagreement, invalid_field
 from gate.rows import read_rows
 from gate.settings import Settings
+from gate.shapes.normalise import normalise, row_field
 from rules.assessment import Outcome
 from rules.frozen import Frozen
 
@@ -107,12 +108,12 @@ def _read_file(
     for row in read_rows(source, settings.max_body_bytes):
         try:
             data = parse_json(row.body, settings)
-            labels = {field: _label(field, data.pop(field, None)) for field in _LABELS}
+            labels = {field: _take_label(field, data, settings) for field in _LABELS}
             job = build_job(data, settings, policy)
         except Refusal as refusal:
             read.append(BadRow(file=name, place=row.place, detail=refusal.detail))
         else:
-            fields = {"file": name} | data | labels
+            fields = {"file": name} | (normalise(data, settings.map).data if by else {}) | data | labels
             groups = {field: _as_text(_value_at(fields, field)) for field in by}
             read.append(Sample(name, row.place, job, groups=groups, **labels))
     if not read:
@@ -120,14 +121,23 @@ def _read_file(
     return read
 
 
-def _label(field: str, value: object) -> Any:
+def _take_label(field: str, data: dict[str, Any], settings: Settings) -> Any:
+    given = [(place, _label(field, place, value)) for place, value in row_field(data, field, settings.map)]
+    data.pop(field, None)
+    labels = [(place, label) for place, label in given if label is not None]
+    if len({label for _, label in labels}) > 1:
+        raise disagreement(labels[0][0], labels[1][0], "label")
+    return labels[0][1] if labels else None
+
+
+def _label(field: str, place: str, value: object) -> Any:
     # Labels often come by way of a spreadsheet: "TRUE", 1, or a blank cell.
     value = (value.strip().lower() or None) if isinstance(value, str) else value
     shape, expected = _LABELS[field]
     try:
         return None if value is None else shape.validate_python(value)
     except ValidationError:
-        raise invalid_fields([FieldError(field=field, detail=expected)]) from None
+        raise invalid_field(place, expected) from None
 
 
 def _value_at(node: object, path: str) -> object:

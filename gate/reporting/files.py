@@ -19,6 +19,8 @@ from gate.reporting.scope import Scope
 from gate.reporting.traffic import Traffic
 from gate.rows import read_rows
 from gate.settings import Settings
+from gate.shapes.normalise import has_answer, row_field
+from gate.shapes.settings import FieldMap
 from gate.wiring import build_pipeline, open_store
 
 _MOMENT: TypeAdapter[datetime | None] = TypeAdapter(Moment | None)
@@ -40,7 +42,7 @@ async def report_on_file(
             rows += 1
             try:
                 data = parse_json(row.body, roomy)
-                if "answer" not in data and "decision" in data:
+                if "decision" in data and not has_answer(data, settings.map):
                     traffic.add(_from_decision(data))
                 else:
                     traffic.add(await _from_request(parse_json(row.body, settings), settings, pipeline))
@@ -57,7 +59,7 @@ async def report_on_file(
 
 def _from_decision(data: dict[str, Any]) -> Digest:
     try:
-        return digest_decision(data, _time_of(data))
+        return digest_decision(data, _time_of(data, {}))
     except ValidationError as error:
         fault = error.errors()[0]
         detail = (
@@ -67,16 +69,17 @@ def _from_decision(data: dict[str, Any]) -> Digest:
 
 
 async def _from_request(data: dict[str, Any], settings: Settings, pipeline: Callable[[], Pipeline]) -> Digest:
-    at, job = _time_of(data), build_job(data, settings)
+    at, job = _time_of(data, settings.map), build_job(data, settings)
     return digest_result(await pipeline().run(job), at)
 
 
-def _time_of(data: dict[str, Any]) -> datetime | None:
+def _time_of(data: dict[str, Any], paths: FieldMap) -> datetime | None:
+    place, value = next(iter(row_field(data, "created_at", paths)), ("", None))
     try:
-        moment = _MOMENT.validate_python(data.get("created_at") or None)
+        moment = _MOMENT.validate_python(value or None)
         return moment.astimezone(UTC) if moment else None
     except (ValidationError, OverflowError):
-        raise invalid_fields([FieldError(field="created_at", detail="Expected an ISO 8601 time.")]) from None
+        raise invalid_fields([FieldError(field=place, detail="Expected an ISO 8601 time.")]) from None
 
 
 async def _evaluations(settings: Settings, traffic: Traffic) -> list[Evaluation] | None:

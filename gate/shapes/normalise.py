@@ -1,14 +1,16 @@
 """The one step that turns a record of any known or mapped shape into a request of ours."""
 
+import difflib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from gate.refusal import disagreement, invalid_field
 from gate.shapes.messages import as_text, as_turns, blocks_text, unwrap
-from gate.shapes.names import DEEPEVAL_EVIDENCE, OTHER_NAMES, PASSAGE_IDS, ROW_FIELDS
-from gate.shapes.passages import is_native, read_passage
+from gate.shapes.names import DEEPEVAL_EVIDENCE, NAME_KINDS, OTHER_NAMES, PASSAGE_IDS, ROW_FIELDS
+from gate.shapes.passages import is_native, read_passage, split_joined
 from gate.shapes.paths import PathError
 from gate.shapes.settings import FieldMap
 from rules.trace import Trace
@@ -51,9 +53,16 @@ def normalise(data: dict[str, Any], paths: FieldMap, most_passages: int | None =
 
 def row_field(data: dict[str, Any], name: str, paths: FieldMap) -> list[tuple[str, Any]]:
     """Each place where a row gives one of `ROW_FIELDS`, with the value there. A mapped one stands alone."""
-    if name in paths and (value := paths[name].find(data)) is not None:
+    if name in paths and (value := paths[name].find(data, ...)) is not ...:
         return [(str(paths[name]), value)]
     return [(key, data[key]) for key in (name, *OTHER_NAMES.get(name, ())) if data.get(key) is not None]
+
+
+def has_answer(data: dict[str, Any], paths: FieldMap) -> bool:
+    """Whether a row has an answer under any name."""
+    if "answer" in paths and paths["answer"].find(data) is not None:
+        return True
+    return "answer" in data or any(as_text(data.get(key)) is not None for key in OTHER_NAMES["answer"])
 
 
 def _is_plain(data: dict[str, Any]) -> bool:
@@ -94,7 +103,7 @@ class _Reading:
             else:
                 self._choose(name, read)
         for name, error in missing.items():
-            if name not in self._out.data or self._paths[name].root(self._record):
+            if name not in self._out.data or not mapped.keys().isdisjoint(_CORE) or self._is_near(name):
                 raise invalid_field(name, str(error))
         for name, value in mapped.items():
             self._put(name, value)
@@ -118,6 +127,13 @@ class _Reading:
             if root and (root not in ("metadata", "generator") or len(path.steps) == 1):
                 self._out.data.pop(root, None)
         return mapped, missing
+
+    def _is_near(self, name: str) -> bool:
+        """Whether the record is what a missing path was meant for. Then its `answer` may be the reference."""
+        path = self._paths[name]
+        unknown = [key for key in islice(self._record, 200) if key not in NAME_KINDS]
+        typos = (difflib.get_close_matches(key, unknown, n=1, cutoff=0.8) for key, _ in path.spellings())
+        return path.root(self._record) is not None or any(typos)
 
     def _put(self, name: str, value: object) -> None:
         data = self._out.data
@@ -172,8 +188,11 @@ class _Reading:
 
     def _passages(self, value: object, place: str) -> list[Any] | None:
         chosen = place == str(self._paths.get("passages"))
-        if isinstance(value, str) and (chosen or place == "context") and not _WRITTEN_LIST.match(value):
-            return [value]
+        if isinstance(value, str) and not _WRITTEN_LIST.match(value):
+            if place in DEEPEVAL_EVIDENCE and not self._native:
+                value = split_joined(value)
+            elif chosen or place == "context":
+                value = [value]
         if not isinstance(value, list):
             return None
         if self._most is not None and len(value) > self._most:

@@ -1,5 +1,6 @@
 """One passage, as a retriever's library wrote it."""
 
+import re
 from typing import Any
 
 from gate.refusal import disagreement, invalid_field
@@ -10,6 +11,8 @@ from gate.shapes.settings import FieldMap
 _TEXTS = tuple(
     map(FieldPath.parse, ("text", "page_content", "pageContent", "content", "text_resource.text")),
 )
+_HAYSTACK_TEXT = FieldPath.parse("content")
+_DEEPEVAL_TEXT = FieldPath.parse("context")
 _FOREIGN = frozenset({"page_content", "pageContent", "content", "text_resource", "node", "kwargs"})
 # These are hints: the first of the right type is taken, from the passage and then from its metadata.
 _HINTS: dict[str, tuple[tuple[str, ...], tuple[type, ...]]] = {
@@ -19,11 +22,18 @@ _HINTS: dict[str, tuple[tuple[str, ...], tuple[type, ...]]] = {
 }
 _METADATA = ("metadata", "meta", "extra_info")
 _HAYSTACK_FIELDS = frozenset({"blob", "embedding", "sparse_embedding", "dataframe"})
+# DeepEval joins passages with a bare bar. Those of a Markdown table touch a space or a dash.
+_BAR = re.compile(r"(?<![\s|:-])\|(?![\s|:-])")
 
 
 def is_native(item: object) -> bool:
     """Whether it has nothing to rename."""
-    return isinstance(item, str) or (isinstance(item, dict) and _FOREIGN.isdisjoint(item))
+    return isinstance(item, str) or (isinstance(item, dict) and "text" in item and _FOREIGN.isdisjoint(item))
+
+
+def split_joined(text: str) -> list[str]:
+    """The passages of a DeepEval dataset that was saved as CSV or JSON Lines."""
+    return _BAR.split(text) if text else []
 
 
 def read_passage(item: object, place: str, paths: FieldMap, *, ours: bool) -> tuple[Any, dict[str, str]]:
@@ -38,7 +48,20 @@ def read_passage(item: object, place: str, paths: FieldMap, *, ours: bool) -> tu
             return passage | {"score": score}, {field: f"[0]{at}" for field, at in origins.items()}
         case dict():
             return _from_object(item, place, paths, ours=ours)
+        case str() if not ours:
+            return _from_string(item), {}
     return item, {}
+
+
+def _from_string(item: str) -> str | dict[str, str]:
+    if item.startswith("deepeval_source="):
+        source, mark, text = item.removeprefix("deepeval_source=").partition(",deepeval_context=")
+        return {"text": text, "source": source} if mark else item
+    if item.startswith("page_content='"):
+        # What `str` makes of a LangChain document. Its metadata must not pass for evidence.
+        text, mark, _ = item.removeprefix("page_content='").partition("' metadata={")
+        return text if mark else text.removesuffix("'")
+    return item
 
 
 def _from_object(
@@ -51,9 +74,9 @@ def _from_object(
     if "text" not in mapped:
         if found := _text_path(fields, f"{place}.{prefix}"):
             if ours and found.text == "text" and not prefix:
-                return item | mapped, origins
+                return fields | mapped, origins
             origins["text"] = f".{prefix}{found}"
-            mapped["text"] = found.get(fields)
+            mapped["text"] = found.find(fields)
             del fields[str(found.steps[0])]
         elif "text" in paths:
             try:
@@ -77,13 +100,15 @@ def _flattened(item: dict[str, Any]) -> tuple[dict[str, Any], str]:
 
 
 def _text_path(fields: dict[str, Any], place: str) -> FieldPath | None:
+    if {"content", "sparse_embedding"} <= fields.keys():
+        return _HAYSTACK_TEXT
     given = [(path, path.find(fields)) for path in _TEXTS if path.steps[0] in fields]
     # A LlamaIndex node may have an empty `text` beside its `text_resource`.
     texts = [(path, text) for path, text in given if isinstance(text, str) and text]
     for path, text in texts[1:]:
         if text != texts[0][1]:
             raise disagreement(f"{place}{texts[0][0]}", f"{place}{path}", "passage's text")
-    return next((path for path, _ in texts or given), None)
+    return next((path for path, _ in texts or given), _DEEPEVAL_TEXT if "context" in fields else None)
 
 
 def _with_hints(fields: dict[str, Any]) -> dict[str, Any]:
