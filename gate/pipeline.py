@@ -1,7 +1,6 @@
 """The pipeline: split, check side by side, apply the policy, diagnose. `gate.service` records the result."""
 
 import asyncio
-import os
 import secrets
 import time
 import traceback
@@ -16,6 +15,7 @@ import structlog
 from gate.case import Case
 from gate.claims import build_case
 from gate.compose import assess, compose, judged_claims
+from gate.cores import usable_cores
 from gate.forensics.embedder import FAILED, NO_MODEL, Embedded, Embedder
 from gate.forensics.measure import measure
 from gate.judge.protocol import Judge, JudgeReview
@@ -39,7 +39,7 @@ log = structlog.get_logger()
 
 # Up to this much text is measured sooner than a thread could be handed it.
 _INLINE_CHARACTERS = 20_000
-_THREADS = max(2, os.cpu_count() or 1)
+_THREADS = max(2, usable_cores())
 # Shares of the deadline: the longest expected wait that is accepted, the longest real one, and the least
 # that takes the blame when time runs out.
 _EXPECTED_WAIT, _LONGEST_WAIT, _BLAMED_WAIT = 1 / 3, 2 / 3, 1 / 10

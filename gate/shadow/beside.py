@@ -1,11 +1,11 @@
 """The worker inside `gate serve`, kept out of the way of inline requests."""
 
-import os
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 
 from gate.analysis.analyst import Analyst
+from gate.cores import usable_cores
 from gate.forensics.embedder import Embedder
 from gate.judge import load_judge
 from gate.pipeline import Pipeline
@@ -22,7 +22,7 @@ async def working_beside(service: Service, desk: Desk) -> AsyncIterator[None]:
         yield
         return
     embedder = Embedder(inline.embedder.model, settings.embedding_cache_size) if inline.embedder else None
-    threads = max(1, (os.cpu_count() or 1) // 2)
+    threads = max(1, usable_cores() // 2)
     pipeline = Pipeline(
         inline.verifier, load_judge(settings), inline.deadline, embedder, inline.pack, threads
     )

@@ -1,17 +1,17 @@
 """The local verifier's settings. `gate.settings.Settings` inherits them."""
 
-import os
 from pathlib import Path
 from typing import Literal
 
 import platformdirs
 from pydantic import BaseModel, Field
 
+from gate.cores import usable_cores
+
 
 def _default_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # One short input does not keep more than four cores busy.
-    return min(4, cores or 1)
+    return min(4, usable_cores())
 
 
 class VerifierSettings(BaseModel):
