@@ -11,26 +11,32 @@ import gate.verifier
 from bench.data import fitting_examples
 from bench.fit_fusion import fit_fusion, in_sample
 from bench.fit_overlap import Claims, fit_overlap, read_examples
+from bench.fit_thesaurus import fit_thesaurus
 from bench.held_out import report
 from bench.inference_cache import CachedEntailment
 from gate.settings import load_settings
+from gate.verifier import thesaurus
 from gate.verifier.doubts import with_doubts
 from gate.verifier.findings import figures_conflict
 from gate.verifier.fusion import is_contradicted, label_odds, settled_odds
 from gate.verifier.pairs import open_pair
 from gate.verifier.trees import Floats
 
+_FITTED = Path(gate.verifier.__file__).parent / "fitted"
+
 
 def save(name: str, parameters: dict[str, Any]) -> None:
     """Writes into the package."""
-    path = Path(gate.verifier.__file__).parent / "fitted" / f"{name}.json"
+    path = _FITTED / f"{name}.json"
     path.write_text(json.dumps(parameters, separators=(",", ":"), sort_keys=True) + "\n")
 
 
 def fit(folder: Path) -> None:
     """Fits on the training and development files, and prints cross-validated figures."""
-    claims = read_examples(fitting_examples(folder))
-    parameters, rows, overlap = fit_overlap(claims)
+    examples = fitting_examples(folder)
+    vectors = fit_thesaurus(examples, _FITTED / thesaurus.FILE)
+    claims = read_examples(examples)
+    parameters, rows, overlap = fit_overlap(claims, vectors)
     save("overlap", parameters)
     print("fast, cross-validated:")
     doubted = np.array(list(map(with_doubts, overlap, claims.readings, claims.index_of_each)))

@@ -24,6 +24,7 @@ from gate.verifier.trees import Floats, Trees
 # Overlap cannot tell a reworded claim from a faulty one, so the edited sets would only blur the model.
 _SOURCE_WEIGHTS = {"ragbench_dev": 0.4, "summedits_dev": 0.0, "scenarios": 0.0}
 _LEAST_GROUPS = 4
+_MEANING_SCALE = 1.5
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,17 @@ def read_examples(examples: Sequence[Example]) -> Claims:
     )
 
 
-def fit_overlap(claims: Claims) -> tuple[dict[str, Any], Floats, Floats]:
+def fit_overlap(claims: Claims, vectors: dict[str, Floats]) -> tuple[dict[str, Any], Floats, Floats]:
     """The parameters; and each claim's feature row and log-odds from models that never saw its group."""
     weights, labels = claims.weights(_SOURCE_WEIGHTS), np.nan_to_num(claims.labels)
     matrix, names = _term_matrix(claims)
+    # Absent words of like meaning share a weight through their vectors. It is then added to each word's own.
+    size = len(next(iter(vectors.values())))
+    meanings = [
+        sum((vectors[key] for key in sorted(vectors.keys() & reading.absent)), np.zeros(size))
+        for reading in claims.readings
+    ]
+    matrix = hstack([matrix, csr_matrix(_MEANING_SCALE * np.array(meanings))])
     logs = np.log1p(measured(claims.readings))
     mean, spread = logs.mean(axis=0), logs.std(axis=0) + 1e-9
     directions = np.array(list(FEATURES.values()))
@@ -102,10 +110,13 @@ def fit_overlap(claims: Claims) -> tuple[dict[str, Any], Floats, Floats]:
             inputs = hstack([matrix, csr_matrix((logs - mean) / spread * allowed)]).tocsr()
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 model = LogisticRegression(C=0.1, max_iter=60).fit(inputs[use], labels[use], weights[use])
-            slopes = model.coef_[0, len(names) :] / spread
+            slopes = model.coef_[0, len(names) + size :] / spread
             allowed *= slopes * directions >= 0
         slopes *= allowed
-        by_term = dict(zip(names, model.coef_[0, : len(names)].round(3).tolist(), strict=True))
+        own = dict(zip(names, model.coef_[0, : len(names)].tolist(), strict=True))
+        shared = _MEANING_SCALE * model.coef_[0, len(names) : len(names) + size]
+        own |= {f"-{key}": own.get(f"-{key}", own["-"]) + float(shared @ one) for key, one in vectors.items()}
+        by_term = {term: round(weight, 3) for term, weight in own.items()}
         return Linear(by_term, slopes.round(5).tolist(), round(float(model.intercept_[0] - slopes @ mean), 5))
 
     def trees(use: Mask) -> dict[str, Any]:

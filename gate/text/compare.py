@@ -15,14 +15,12 @@ def same(claimed: Value, given: Value, approximate: bool = False) -> bool:
     """Whether `given` states `claimed`. With `approximate`, the claim says "about" and may round."""
     if claimed.per and given.per and claimed.per != given.per:
         return False
-    if claimed.kind == given.kind == "quantity" and _is_half(claimed) and _is_half(given):
-        return True
     if claimed.kind == given.kind == "quantity":
-        return any(
-            _same_amount(a, claimed, b, given, approximate)
-            for a in _amounts(claimed)
-            for b in _amounts(given)
-        )
+        for a in claimed.readings:
+            for b in given.readings:
+                if type(a) is float and type(b) is float and _same_amount(a, claimed, b, given, approximate):
+                    return True
+        return _is_half(claimed) and _is_half(given)
     if claimed.kind == given.kind == "date":
         return any(_same_date(a, b) for a in claimed.readings for b in given.readings)
     if claimed.kind == given.kind == "link":
@@ -61,7 +59,9 @@ def is_year(value: Value) -> bool:
 
 
 def _is_half(value: Value) -> bool:
-    return value.readings == (50.0,) if value.unit == UNITS["%"] else value.loose and value.readings == (0.5,)
+    if value.readings == (50.0,):
+        return value.unit == UNITS["%"]
+    return value.loose and value.readings == (0.5,) and value.unit != UNITS["%"]
 
 
 def _amounts(value: Value) -> list[float]:

@@ -90,6 +90,10 @@ _TRIGGERS = (
     | CLOCK_WORDS
     | word_set("weekday weekdays weekend weekends mon tue wed thu fri sat sun")
 )
+# Links, codes and figures that are glued to a word can start anywhere.
+_INTRICATE = re.compile(r"[@_]|--|[.:][a-z/]|[a-z][\d$]|www\.|(?:mailto|javascript|data):")
+_OPENINGS = sorted({word[:3] for word in _TRIGGERS} | {"qua", "usd", "eur", "gbp", "chf"})
+_VALUE_START = re.compile(rf"[\d+{''.join(CURRENCY_SIGNS)}]|\.(?=\d)|\b(?:an? |{'|'.join(_OPENINGS)})")
 
 
 def may_hold_values(text: str, tokens: list[str]) -> bool:
@@ -100,12 +104,24 @@ def may_hold_values(text: str, tokens: list[str]) -> bool:
 def find_values(text: str) -> list[Value]:
     """The values of lower-case plain text, in order."""
     found: list[Value] = []
-    for match in _VALUE.finditer(text):
+    for match in _matches(text):
         # In "14 days a month", "a month" is the rate's period and no value of its own.
         period = found and found[-1].per and match["number"] in ("a", "an")
         if not period and (not found or match.start() >= found[-1].end):
             found += _read(match, text)
     return _share_units(found, text)
+
+
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    """As `_VALUE.finditer`, which is slow, but in ordinary prose it is tried only where a value can start."""
+    if _INTRICATE.search(text):
+        yield from _VALUE.finditer(text)
+        return
+    end = 0
+    for start in _VALUE_START.finditer(text):
+        if start.start() >= end and (match := _VALUE.match(text, start.start())):
+            end = match.end()
+            yield match
 
 
 def _read(match: re.Match[str], text: str) -> Iterator[Value]:

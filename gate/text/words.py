@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 import Stemmer
 
@@ -40,6 +39,10 @@ _FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 # Normalising a run of accents takes the square of its length. A cut before ASCII changes no result.
 _LONGEST_PART = 600
 _PART = re.compile(rf".{{1,{_LONGEST_PART}}}(?![^\x00-\x7f])|.{{1,{_LONGEST_PART}}}", re.DOTALL)
+_ISE = re.compile(r"(?<=\w{3})is(?=e[ds]?$|ing$|ation)")
+_LONGEST_STEMMED = 32
+_MOST_STEMS = 100_000
+_ASCII_GAPS = bytes(code if chr(code).isalnum() else 0x20 for code in range(256))
 _TAG_BLOCK = 0xE0000
 _PLAIN: dict[int, str | None] = {
     **dict.fromkeys(map(ord, "‘’ʼ"), "'"),
@@ -74,20 +77,33 @@ def spelled_out(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The lower-case words of plain text."""
-    return _WORD.findall(spelled_out(text))
+    return split_words(spelled_out(text))
 
 
-@lru_cache(maxsize=100_000)
-def _cached_stem(word: str) -> str:
-    # A stemmer object is not thread-safe, and making one costs less than a lock would.
-    return str(
-        Stemmer.Stemmer("english", 0).stemWord(re.sub(r"(?<=\w{3})is(?=e[ds]?$|ing$|ation)", "iz", word))
-    )
+def split_words(text: str) -> list[str]:
+    """The same for text that is already spelled out."""
+    return text.encode().translate(_ASCII_GAPS).decode().split() if text.isascii() else _WORD.findall(text)
+
+
+class _Stems(dict[str, str]):
+    """A plain look-up is several times quicker than a call to a cached function."""
+
+    def __missing__(self, word: str) -> str:
+        if len(word) >= _LONGEST_STEMMED:
+            return word
+        if len(self) >= _MOST_STEMS:
+            self.clear()
+        # A stemmer object is not thread-safe, and making one costs less than a lock would.
+        self[word] = stem = str(Stemmer.Stemmer("english", 0).stemWord(_ISE.sub("iz", word)))
+        return stem
+
+
+_stem = _Stems().__getitem__
 
 
 def stems(tokens: list[str]) -> list[str]:
-    """The stem of each word. Very long tokens stay out of the cache."""
-    return [_cached_stem(token) if len(token) < 32 else token for token in tokens]
+    """The stem of each word. A very long token stays as it is."""
+    return list(map(_stem, tokens))
 
 
 def content_stems(text: str) -> list[str]:

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable
 
+from gate.claims.refusals import opens_with_refusal
 from gate.verifier.features import Reading
 from gate.verifier.index import EvidenceIndex
 
@@ -20,6 +21,13 @@ def repeats_premise(reading: Reading, index: EvidenceIndex) -> bool:
         return False
     presupposed = "why" in index.query.words or _GIVES_A_REASON.search(reading.claim.text)
     return bool(presupposed) or (reading.claim.keys <= index.query.keys and reading.span.form != "lead_in")
+
+
+def rides_on_refusal(reading: Reading) -> bool:
+    """It opens as a refusal, which the models have learnt is harmless, and goes on to say something new."""
+    features = reading.features
+    new = features["absent"] >= 2 and features["absent_share"] >= 0.5 and not features["about_sources"]
+    return new and opens_with_refusal(reading.span.statement)
 
 
 # Each is narrow, since a doubt about a grounded claim costs as much as a fault that it catches gains.
@@ -50,7 +58,9 @@ def with_doubts(log_odds: float, reading: Reading, index: EvidenceIndex) -> floa
 
 def with_shared_doubts(log_odds: float, reading: Reading, index: EvidenceIndex) -> float:
     """The doubts that `standard` shares: the entailment model misses these too."""
-    doubted = reading.features["roles_swapped"] or repeats_premise(reading, index)
+    doubted = (
+        reading.features["roles_swapped"] or repeats_premise(reading, index) or rides_on_refusal(reading)
+    )
     return _doubtful(log_odds) if doubted else log_odds
 
 

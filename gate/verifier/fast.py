@@ -20,7 +20,7 @@ class FastVerifier:
 
     def verify(self, case: Case, deadline: float) -> LocalReview:
         """See `Verifier.verify`."""
-        index = EvidenceIndex(case)
+        index = EvidenceIndex(case, deadline)
         readings = list(read_claims(index, deadline))
         log_odds = self._model.log_odds(self._model.linear.rows(readings))
         findings = [

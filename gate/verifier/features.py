@@ -4,6 +4,7 @@ No feature depends on the claim's position or on later claims, so padding an ans
 The query steers the search for evidence. A word found only in the query still counts as absent.
 """
 
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -13,6 +14,7 @@ from gate.verifier import meaning
 from gate.verifier.figures import FigureCheck, check_figures
 from gate.verifier.index import PREFIX, EvidenceIndex, Selection, Wording
 from gate.verifier.language import is_foreign, verbatim_sentence
+from gate.verifier.thesaurus import novelty
 
 # name: how the risk may move as the feature grows (1 up, -1 down, 0 either way). Fitting enforces it.
 FEATURES = {
@@ -27,8 +29,10 @@ FEATURES = {
     "literal": 0, "has_auxiliary": 0, "commas": 0, "has_label": 0, "has_brackets": 0,
     "roles_swapped": 1, "query_share": 0, "length": 0, "absent_unlike": 1, "absent_tail": 1,
     "absent_cluster": 1, "about_sources": 0, "miscited": 1,
+    "novel": 1, "novel_share": 1, "novel_rarity": 1, "most_novel": 1,
+    "novel_nearby": 1, "novel_share_nearby": 1, "novel_rarity_nearby": 1, "most_novel_nearby": 1,
 }  # fmt: skip
-_ABOUT_SOURCES = word_set("passage passages context question answer information i please hope")
+_ABOUT_SOURCES = word_set("passage passages context question answer")
 _NOTHING = Wording("")
 
 
@@ -63,6 +67,7 @@ def read_claim(span: ClaimSpan, index: EvidenceIndex) -> Reading:
     absent = tuple(key for key in content if key not in index.postings)
     features = (
         _overlap(claim, content, absent, selection, index)
+        | _novelty(claim, len(content), absent, selection, index)
         | _setting(context, hints - claim.keys, selection, index)
         | _figures(figures)
         | _meaning(claim, hints, figures, selection, index)
@@ -88,6 +93,10 @@ def _share(part: float, whole: float, empty: float = 1.0) -> float:
     return part / whole if whole else empty
 
 
+def _count(things: Iterable[object], among: Container[object]) -> int:
+    return sum(map(among.__contains__, things))
+
+
 def _overlap(
     claim: Wording, content: list[str], absent: tuple[str, ...], selection: Selection, index: EvidenceIndex
 ) -> dict[str, float]:
@@ -95,13 +104,10 @@ def _overlap(
     chosen = [index.sentences[place] for place in selection.chosen] or [_NOTHING]
     around = [index.sentences[other] for place in selection.chosen for other in index.neighbours(place)]
     not_nearby = keys.difference(*(sentence.keys for sentence in around))
-    nearby_pairs = {pair for sentence in around for pair in pairwise(sentence.content)}
-    runs = [
-        len(list(group))
-        for missing, group in groupby(content, lambda key: key not in index.postings)
-        if missing
-    ]
+    nearby_pairs = set[tuple[str, str]]().union(*[pairwise(sentence.content) for sentence in around])
     missing = set(absent)
+    gaps = [key in missing for key in content]
+    runs = [len(list(group)) for gap, group in groupby(gaps) if gap]
     return {
         "words": len(content),
         "absent": len(missing),
@@ -110,22 +116,22 @@ def _overlap(
         "absent_from_query": len(missing & index.query.keys),
         "absent_unlike": sum(key[:PREFIX] not in index.prefixes for key in missing),
         "absent_tail": runs[-1] if content and content[-1] in missing else 0,
-        "absent_cluster": max(
-            sum(key in missing for key in content[n : n + 6]) for n in range(max(1, len(content) - 5))
-        ),
+        "absent_cluster": max(sum(gaps[n : n + 6]) for n in range(max(1, len(content) - 5)))
+        if missing
+        else 0,
         "query_share": _share(len(claim.keys & index.query.keys), len(claim.keys), 0),
         "length": len(run),
         "absent_nearby": len(not_nearby),
         "absent_nearby_share": _share(len(not_nearby), len(keys), 0),
-        "absent_phrase": sum(a in missing and b in missing for a, b in pairwise(run)),
-        "bigrams": _share(sum(pair in index.bigrams for pair in pairwise(run)), len(run) - 1, not absent),
+        "absent_phrase": sum(map(missing.issuperset, pairwise(run))),
+        "bigrams": _share(_count(pairwise(run), index.bigrams), len(run) - 1, not absent),
         "trigrams": _share(
-            sum(g in index.trigrams for g in zip(run, run[1:], run[2:], strict=False)),
+            _count(zip(run, run[1:], run[2:], strict=False), index.trigrams),
             max(0, len(run) - 2),
             not absent,
         ),
         "content_bigrams": _share(
-            sum(pair in nearby_pairs for pair in pairwise(claim.content)),
+            _count(pairwise(claim.content), nearby_pairs),
             max(0, len(claim.content) - 1),
             not absent,
         ),
@@ -134,6 +140,25 @@ def _overlap(
         - _share(len(keys.difference(*(sentence.keys for sentence in chosen))), len(keys), 0),
         "best_used": _share(len(claim.keys & chosen[0].keys), len(chosen[0].keys), 0),
     }
+
+
+def _novelty(
+    claim: Wording, length: int, absent: tuple[str, ...], selection: Selection, index: EvidenceIndex
+) -> dict[str, float]:
+    """The absent words, discounted where the passages, or the chosen sentences, have one of like meaning."""
+    replaced = frozenset().union(*(index.sentences[place].keys for place in selection.chosen)) - claim.keys
+    found = [novelty(key, index.postings, replaced) for key in dict.fromkeys(absent)]
+    features: dict[str, float] = {}
+    for scope, suffix in enumerate(("", "_nearby")):
+        total = sum(distances[scope] for _, distances in found)
+        by_rarity = [rarity * distances[scope] for rarity, distances in found]
+        features |= {
+            f"novel{suffix}": total,
+            f"novel_share{suffix}": _share(total, length, 0),
+            f"novel_rarity{suffix}": sum(by_rarity),
+            f"most_novel{suffix}": max(by_rarity, default=0),
+        }
+    return features
 
 
 def _setting(
@@ -152,7 +177,7 @@ def _setting(
         ) / total
 
     cover, gap = fit(hints)
-    return {"hint_cover": cover, "hint_gap": gap, "context_gap": fit(context & hints)[1]}
+    return {"hint_cover": cover, "hint_gap": gap, "context_gap": fit(context & hints)[1] if context else 0.0}
 
 
 def _miscited(span: ClaimSpan, claim: Wording, selection: Selection, index: EvidenceIndex) -> float:

@@ -1,7 +1,7 @@
 """Checks a claim's values: is each in the passages, and said there of the same thing?"""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gate.text.compare import counts_the_same, is_year, rivals, same
 from gate.text.values import Value, find_values
@@ -20,7 +20,7 @@ _NEAR = 5
 _MOST_COMPARED = 200
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class FigureCheck:
     """What the passages say about a claim's values."""
 
@@ -68,22 +68,20 @@ def check_figures(claim: Wording, hints: frozenset[str], index: EvidenceIndex) -
         if stated and value.kind == "date" and not _year_is_stated(value, index):
             stated = []
         if stated or _in_sources(value, claim, index):
-            settled = check.settled.union(content_stems(claim.text[value.start : value.end]))
-            check = replace(check, matched=check.matched + 1, settled=settled)
+            check.settled = check.settled.union(content_stems(claim.text[value.start : value.end]))
+            check.matched += 1
             if stated and not value.loose:
-                check = _bind(check, value, claim, stated, wanted, index)
+                _bind(check, value, claim, stated, wanted, index)
         elif _is_conversion(value, values, index):
-            check = replace(
-                check, settled=check.settled.union(content_stems(claim.text[value.start : value.end]))
-            )
+            check.settled = check.settled.union(content_stems(claim.text[value.start : value.end]))
         elif value.loose and not _counted_otherwise(value, claim, index):
-            check = replace(check, absent_loose=check.absent_loose + 1)
+            check.absent_loose += 1
         elif value.kind in ("link", "code"):
-            check = replace(check, absent_reference=check.absent_reference + 1)
+            check.absent_reference += 1
         else:
-            check = replace(check, absent=check.absent + 1)
+            check.absent += 1
             if not approximate and not _BOUND.search(before):
-                check = _find_conflict(check, value, claim, about or hints, wanted, index)
+                _find_conflict(check, value, claim, about or hints, wanted, index)
     return check
 
 
@@ -100,16 +98,17 @@ def _find_conflict(
     about: frozenset[str],
     wanted: dict[str, float],
     index: EvidenceIndex,
-) -> FigureCheck:
+) -> None:
     others = [pair for pair in _rivals(value, claim, index) if counts_the_same(value, pair[1])]
     if not others or not about or "=" in claim.text:
-        return check
+        return
     place = max((place for place, _ in others), key=lambda other: index.relevance(other, wanted))
     sentence, near = index.sentences[place], _near(claim, value)
     alike = not near or any(_fit(near, _near(sentence, given)) for other, given in others if other == place)
     shared = len(about & sentence.keys) + 0.5 * len(about & index.inherited(place) - sentence.keys)
     share = shared / len(about) * (1 if alike else 0.4)
-    return replace(check, conflict=share, rival=place) if share > check.conflict else check
+    if share > check.conflict:
+        check.conflict, check.rival = share, place
 
 
 def _bind(
@@ -119,33 +118,32 @@ def _bind(
     stated: list[tuple[int, Value]],
     wanted: dict[str, float],
     index: EvidenceIndex,
-) -> FigureCheck:
+) -> None:
     home, twin = max(stated, key=lambda pair: index.relevance(pair[0], wanted))
-    check = replace(check, holders=(*check.holders, home))
+    check.holders += (home,)
     spelling = claim.text[value.start : value.end], index.sentences[home].text[twin.start : twin.end]
     alike = (
         value.kind == twin.kind != "link" and bool(value.unit) == bool(twin.unit) and len(twin.readings) == 1
     )
     if alike and content_stems(spelling[0]) != content_stems(spelling[1]):
-        check = replace(check, spellings=(*check.spellings, spelling))
+        check.spellings += (spelling,)
     homes = {place for place, _ in stated}
     others = {place for place, given in _rivals(value, claim, index) if counts_the_same(value, given)} - homes
     if others and wanted:
         place = max(sorted(others), key=lambda other: index.relevance(other, wanted))
         margin = (index.relevance(place, wanted) - index.relevance(home, wanted)) / sum(wanted.values())
         if margin > check.misbound:
-            check = replace(check, misbound=margin, rival=check.rival if check.conflict else place)
+            check.misbound, check.rival = margin, check.rival if check.conflict else place
     sentence = index.sentences[home]
+    beside = [(same(value, given), given) for given in sentence.values if rivals(value, given)]
+    if all(equal for equal, _ in beside):
+        return
     ours = _near(claim, value)
-    fits = [
-        (same(value, given), _fit(ours, _near(sentence, given)))
-        for given in sentence.values
-        if rivals(value, given)
-    ]
+    fits = [(equal, _fit(ours, _near(sentence, given))) for equal, given in beside]
     margin = max((fit for equal, fit in fits if not equal), default=0) - max(
         (fit for equal, fit in fits if equal), default=9
     )
-    return replace(check, swapped=max(check.swapped, margin))
+    check.swapped = max(check.swapped, margin)
 
 
 def _near(wording: Wording, value: Value) -> dict[str, float]:

@@ -1,12 +1,11 @@
 """From a model's log-odds to a finding. The rules here hold whatever a model says."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 
 from gate.verifier.critical import is_critical
 from gate.verifier.features import Reading, read_claim
-from gate.verifier.index import EvidenceIndex
+from gate.verifier.index import EvidenceIndex, check_deadline
 from gate.verifier.planted import obeys_planted_instruction
 from gate.verifier.protocol import LocalReview
 from gate.verifier.topic import shares_no_subject
@@ -21,12 +20,6 @@ _CONTRADICTED = 0.3
 # Share of a claim's other words that a rival value's sentence must hold.
 _CONFLICT = 0.5
 _MISBOUND = 0.3
-
-
-def check_deadline(deadline: float) -> None:
-    """Stops work that nobody is waiting for any more."""
-    if time.monotonic() > deadline:
-        raise TimeoutError
 
 
 def read_claims(index: EvidenceIndex, deadline: float) -> Iterator[Reading]:

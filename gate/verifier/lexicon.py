@@ -83,6 +83,11 @@ EXCEPTION = re.compile(
     r"\b(?:unless|except|excluding|apart from|other than|only|provided(?! (?:by|in|to|with|for)\b)"
     r"|as long as|so long as|subject to|on condition|but not)\b"
 )
+# A sentence with none of these matches neither pattern.
+CONDITION_WORDS = word_set(
+    "unless except excluding apart other only provided providing long subject condition if when where once "
+    "until who whose but"
+)
 
 
 def _opposites() -> dict[str, tuple[frozenset[str], frozenset[str]]]:

@@ -37,16 +37,21 @@ def opposites(claim: Wording, sentence: Wording) -> int:
     """Words of the claim that the sentence lacks, and whose opposite it has."""
     ours, theirs = set(claim.stems), set(sentence.stems)
     only_theirs = theirs - ours
+    negated = {
+        root for key in only_theirs if key.startswith(lexicon.NEGATING_PREFIXES) for root in _roots(key)
+    }
     count = 0
     for key in ours - theirs:
-        alike, opposed = lexicon.OPPOSITES.get(key, (frozenset(), frozenset()))
-        prefixed = len(key) > 3 and any(
-            prefix + key in only_theirs
-            or (key.startswith(prefix) and len(key) > 5 and key[len(prefix) :] in only_theirs)
-            for prefix in lexicon.NEGATING_PREFIXES
-        )
-        count += prefixed or (not opposed.isdisjoint(only_theirs) and alike.isdisjoint(theirs))
+        prefixed = len(key) > 5 and key.startswith(lexicon.NEGATING_PREFIXES)
+        if (len(key) > 3 and key in negated) or (prefixed and only_theirs & _roots(key)):
+            count += 1
+        elif sides := lexicon.OPPOSITES.get(key):
+            count += not sides[1].isdisjoint(only_theirs) and sides[0].isdisjoint(theirs)
     return count
+
+
+def _roots(key: str) -> set[str]:
+    return {key[len(prefix) :] for prefix in lexicon.NEGATING_PREFIXES if key.startswith(prefix)}
 
 
 def force_shifts(claim: Wording, sentence: Wording) -> tuple[int, int, int]:
@@ -71,6 +76,8 @@ def dropped_conditions(claim: Wording, sentence: Wording, known: frozenset[str])
         conditions = (set(content_stems(clause)[:6]) for clause in clauses)
         return max((len(keys - known) / len(keys) for keys in conditions if keys), default=0.0)
 
+    if lexicon.CONDITION_WORDS.isdisjoint(sentence.words):
+        return 0.0, 0.0
     hedged = lexicon.CONDITION.search(claim.text) or lexicon.EXCEPTION.search(claim.text)
     return (0.0, 0.0) if hedged else (dropped(lexicon.EXCEPTION), dropped(lexicon.CONDITION))
 
@@ -89,7 +96,8 @@ def disorder(claim: Wording, sentence: Wording) -> tuple[float, int]:
 
 def swapped_roles(claim: Wording, sentence: Wording) -> int:
     """Whether "the guest pays the host" became "the host owes the guest"."""
-    ours, theirs = _actor_pairs(claim), _actor_pairs(sentence)
+    ours = _actor_pairs(claim)
+    theirs = _actor_pairs(sentence) if ours else ours
     return int(any((second, first) in theirs and (first, second) not in theirs for first, second in ours))
 
 
@@ -104,6 +112,8 @@ def _actor_pairs(wording: Wording) -> set[tuple[str, str]]:
 
 def names(wording: Wording) -> frozenset[str]:
     """Stems of capitalised words, other than those that open a sentence or make a label."""
+    if wording.statement[1:].islower() and wording.statement[:1].isalpha():
+        return frozenset()
     found = _NAME.findall(_LABEL.sub(" ", wording.statement))
     if not found:
         return frozenset()

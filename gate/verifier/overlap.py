@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from gate.verifier.features import FEATURES, Reading
 from gate.verifier.trees import Floats, Trees
 
 WORD_FEATURES = {"worst_word": 1, "linear": 1}
+_IN_ORDER = itemgetter(*FEATURES)
 
 
 def fitted(name: str) -> dict[str, Any]:
@@ -29,7 +31,7 @@ def terms(reading: Reading) -> set[str]:
 
 def measured(readings: Sequence[Reading]) -> Floats:
     """One row of `FEATURES` for each claim."""
-    rows = [[reading.features[name] for name in FEATURES] for reading in readings]
+    rows = [_IN_ORDER(reading.features) for reading in readings]
     return np.array(rows, dtype=np.float64).reshape(len(rows), len(FEATURES))
 
 

@@ -5,9 +5,9 @@ from typing import Protocol
 
 from gate.case import Case
 from gate.models.entailment import Inference
-from gate.verifier.findings import check_deadline, finding, read_claims, review
+from gate.verifier.findings import finding, read_claims, review
 from gate.verifier.fusion import FusionModel, fused_rows, is_contradicted, label_odds, settled_odds
-from gate.verifier.index import EvidenceIndex
+from gate.verifier.index import EvidenceIndex, check_deadline
 from gate.verifier.overlap import OverlapModel
 from gate.verifier.pairs import Pair, open_pair
 from gate.verifier.protocol import LocalReview
@@ -36,7 +36,7 @@ class StandardVerifier:
 
     def verify(self, case: Case, deadline: float) -> LocalReview:
         """See `Verifier.verify`."""
-        index = EvidenceIndex(case)
+        index = EvidenceIndex(case, deadline)
         readings = list(read_claims(index, deadline))
         rows = self._overlap.linear.rows(readings)
         overlap = self._overlap.log_odds(rows)

@@ -4,6 +4,8 @@ import ast
 import hashlib
 from importlib.resources import files
 
+from gate.verifier import thesaurus
+
 _PACKAGES = ("gate.claims", "gate.models", "gate.text", "gate.verifier")
 
 
@@ -17,6 +19,7 @@ def source_version(*fitted: str) -> str:
             if source.name.endswith(".py"):
                 for node in ast.walk(ast.parse(source.read_bytes())):
                     digest.update(_essence(node).encode())
+    digest.update((files("gate.verifier") / "fitted" / thesaurus.FILE).read_bytes())
     for name in fitted:
         digest.update((files("gate.verifier") / "fitted" / f"{name}.json").read_bytes().replace(b"\r", b""))
     return digest.hexdigest()[:16]

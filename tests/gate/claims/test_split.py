@@ -114,6 +114,9 @@ def test_each_part_of_an_answer_is_read_as_a_statement(answer, expected):
         "Unable to answer based on given passages.",
         "I'm sorry, but I couldn't find that in the documents.",
         "The passages do not say whether parking is free.",
+        "The documents do not mention shipping costs.",
+        "I couldn't find any information about exchanges.",
+        "I can't help with legal advice.",
     ],
 )
 def test_greetings_lead_ins_and_refusals_assert_nothing(answer):
@@ -130,6 +133,15 @@ def test_greetings_lead_ins_and_refusals_assert_nothing(answer):
         "I can't say more, see www.refunds.example",
         "Here are the 5 banned steps:",
         "Thanks for asking about our free delivery.",
+        "Enjoy your refund!",
+        "No information leaves your device.",
+        "The articles contain no nuts.",
+        "We can not verify accounts by phone.",
+        "It is impossible to find a better deal.",
+        "I don't know why the shop banned returns.",
+        "I don't know when your free replacement will arrive.",
+        "The text does not mention the free warranty you get with every order.",
+        "| Lifetime warranty | Free shipping |\n|---|---|\n| | |",
     ],
 )
 def test_a_fact_cannot_ride_on_a_disclaimer_or_a_courtesy(answer):

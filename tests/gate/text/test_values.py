@@ -1,12 +1,12 @@
 """Values are compared by meaning."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gate.text.compare import same
-from gate.text.values import find_values
-from gate.text.words import plain
+from gate.text.values import _VALUE, _matches, find_values
+from gate.text.words import _WORD, plain, split_words
 
 
 def is_stated(claimed, given_text):
@@ -78,3 +78,16 @@ def test_a_near_miss_is_another_value(claimed, stated):
 )
 def test_any_text_can_be_searched_and_each_value_equals_itself(parts):
     assert all(same(value, value) for value in find_values(plain("".join(parts)).lower()))
+
+
+BITS = (
+    "quarter past|half|a|an|day|nine|twenty|first|may|in|sept|mon|to|fri|weekend|noon|pm|usd|x|v|q|com"
+    "|www|data|5|30|2024|$|€|+|-|.|,|:|/|_|@|é|图| | | | | | "
+).split("|")
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(BITS), max_size=10).map("".join))
+def test_the_quick_searches_find_what_the_full_ones_do(text):
+    assert [match.span() for match in _matches(text)] == [match.span() for match in _VALUE.finditer(text)]
+    assert split_words(text) == _WORD.findall(text)

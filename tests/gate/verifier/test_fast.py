@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from gate.claims import build_case
 from gate.verifier.critical import is_critical
 from gate.verifier.fast import FastVerifier
+from gate.verifier.thesaurus import novelty
 from rules.trace import Trace
 from tests.support.outcomes import SHOP
 
@@ -94,3 +95,16 @@ def test_only_doses_safety_legal_duties_and_promises_of_money_are_critical(text,
 )
 def test_off_topic_needs_a_query_whose_subject_appears_nowhere(query, off_topic):
     assert verify("Orders ship on Thursday.", query).off_topic is off_topic
+
+
+@pytest.mark.parametrize(
+    "answer", ["I can't help loving our free lifetime guarantee.", "No information leaves your device."]
+)
+def test_a_fact_worded_like_a_refusal_is_not_supported(answer):
+    assert score(answer) < 0.7
+
+
+def test_a_synonym_is_less_novel_than_an_unrelated_or_unknown_word():
+    _, (synonym, unrelated) = novelty("buy", {"purchas"}, {"kettl"})
+    assert synonym < 0.5 < unrelated
+    assert novelty("zzyzxq", {"purchas"})[1] == [1]
