@@ -1,7 +1,6 @@
 """Settings: flags, then `GATE_*` variables, then `gate.toml`."""
 
 import difflib
-import json
 import os
 import tomllib
 from collections.abc import Iterable
@@ -16,9 +15,12 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from gate.access.settings import AccessSettings, anchor_token_files, refuse_empty_variables
 from gate.analysis.settings import AnalysisSettings
 from gate.errors import SetupError
+from gate.files.decoding import decode_whole
 from gate.forensics.settings import ForensicsSettings
+from gate.guardrail.settings import GuardrailSettings
 from gate.judge.settings import JudgeSettings
 from gate.overload.settings import OverloadSettings
+from gate.proxy.settings import ProxySettings, ProxyTable
 from gate.review.settings import ReviewSettings
 from gate.shadow.settings import ShadowSettings
 from gate.shapes.settings import ShapeSettings
@@ -35,8 +37,10 @@ class Settings(
     AccessSettings,
     AnalysisSettings,
     ForensicsSettings,
+    GuardrailSettings,
     JudgeSettings,
     OverloadSettings,
+    ProxySettings,
     ReviewSettings,
     ShadowSettings,
     ShapeSettings,
@@ -102,6 +106,8 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     try:
         from_variables = EnvSettingsSource(Settings)()
     except SettingsError as error:
+        if '"proxy"' in str(error):
+            raise SetupError("GATE_PROXY must be a JSON object with the keys of [proxy].") from None
         if '"map"' in str(error):
             raise SetupError('GATE_MAP must be a JSON object such as {"answer": "output.text"}.') from None
         raise SetupError("GATE_POLICIES must be a JSON object of policies by name.") from None
@@ -125,12 +131,11 @@ def unknown_variables() -> list[str]:
 def read_toml(path: Path) -> dict[str, Any]:
     """The tables of a file. Raises SetupError when it cannot be read."""
     try:
-        raw = path.read_bytes()
-        return tomllib.loads(raw.decode(json.detect_encoding(raw)))
+        if (text := decode_whole(path.read_bytes())) is None:
+            raise SetupError(f"{path} is not UTF-8. Save it as UTF-8.")
+        return tomllib.loads(text)
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path} is not valid TOML: {error}.") from None
 
@@ -155,7 +160,7 @@ def _describe(fault: ErrorDetails, origins: dict[str, str], path: Path) -> str:
     key = ".".join(map(str, fault["loc"]))
     origin = origins.get(key.partition(".")[0], path)
     if fault["type"] == "extra_forbidden":
-        return _unknown(origin, key, Policy.model_fields)
+        return _unknown(origin, key, (ProxyTable if key.startswith("proxy.") else Policy).model_fields)
     return f"{origin}: `{key}`: {fault['msg']}."
 
 

@@ -7,12 +7,10 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.options import AsJson, Config
+from gate.cli.options import FORMATS, AsJson, Config, Map, Sheet, settings_for_rows
 from gate.errors import SetupError
 
-_FILE = (
-    "Requests with `grounded`, as for `gate eval`. - is standard input. Default: the labelled audit sample."
-)
+_FILE = f"Requests with `grounded`, as {FORMATS} Default: the labelled audit sample."
 _SINCE = "Only decisions from this time: ISO 8601, or a span back from now such as 7d."
 # Far below any rate that labels could show, and within what the binomial functions can count to.
 _LEAST_TARGET = 1e-6
@@ -25,6 +23,8 @@ def calibrate(
     policy: Annotated[str, typer.Option(help="The policy whose threshold is sought.")] = "default",
     since: Annotated[str | None, typer.Option(metavar="TIME", help=_SINCE)] = None,
     record: Annotated[bool, typer.Option("--record", help="Store a FILE's certificate too.")] = False,
+    paths: Map = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
@@ -37,9 +37,9 @@ def calibrate(
     from audit import calibration_run as run
     from audit.certificates import Certificates
     from audit.sample import Sample
+    from gate.files.walk import Source
     from gate.logs import configure_logs
     from gate.reporting.scope import parse_moment
-    from gate.settings import load_settings
     from gate.tuning.files import read_labelled, score
     from gate.tuning.scorers import policies_with_scorers
     from gate.tuning.terminal import calibration_lines, calibration_notes, toml_lines
@@ -52,16 +52,14 @@ def calibrate(
         raise SetupError("--confidence must be at least 0.5 and under 1, such as 0.95 for 95%.")
     if file is not None and since:
         raise SetupError("--since picks among stored decisions. A FILE's rows have no time.")
-    settings = load_settings(config)
-    if policy not in settings.policies:
-        raise SetupError(f"--policy must be one of: {', '.join(settings.policies)}.")
+    settings = settings_for_rows(config, paths, policy)
 
     async def find() -> run.Calibration:
         aim = run.Aim(policy, *(await policies_with_scorers(settings))[policy], target, confidence)
         if file is None:
             async with open_store(settings) as store:
                 return await run.calibrate_stored(Sample(store), aim, parse_moment("--since", since))
-        samples = read_labelled(file, settings, policy)
+        samples = read_labelled(Source(file, sheet), settings, policy)
         async with AsyncExitStack() as opened:
             # Reached first, since the scoring can be long and cost money.
             kept = await opened.enter_async_context(open_store(settings)) if record else None

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.options import AsJson, Config
+from gate.cli.options import FORMATS, AsJson, Config, Map, Sheet, settings_for_rows
 from gate.cli.outputs import check_outputs, write
 from gate.errors import SetupError
 
-_FILES = "Requests with `grounded`, as JSON Lines or an array; gzip too. - is standard input."
+_FILES = f"Requests with `grounded`, as {FORMATS}"
 _BY = "Break the figures down by a field, such as generator.model, or by `file`. May be repeated."
 _CANDIDATE = 'Settings to compare, such as "name=strict threshold=0.9". Repeat it; the first is the baseline.'
 _LIMIT = "Exit 1 if the measured false-release rate is over this share (0.02 is 2%), or unknown."
@@ -39,6 +39,8 @@ def evaluate(
     concurrency: Annotated[int | None, typer.Option(min=1, help=_AT_ONCE)] = None,
     policy: Annotated[str, typer.Option(help="The policy for rows that name none.")] = "default",
     record: Annotated[bool, typer.Option("--record", help=_RECORD)] = False,
+    paths: Map = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
@@ -55,8 +57,8 @@ def evaluate(
     from gate.evaluation.runs import load_pipelines, run_all
     from gate.evaluation.samples import GOLDEN, read_dataset
     from gate.evaluation.summary import Limit, summarise
+    from gate.files.walk import Source
     from gate.logs import configure_logs
-    from gate.settings import load_settings
 
     configure_logs(sys.stderr)
     sources = list(dict.fromkeys([*(files or ()), *([str(GOLDEN)] if golden else ())]))
@@ -64,13 +66,12 @@ def evaluate(
         raise SetupError("Name a file of labelled rows, or try the built-in ones with --golden.")
     _check_numbers(max_false_release, upper_bound, input_price, output_price)
     check_outputs([path for path in (html, results) if path], [*sources, candidates, config])
-    settings = load_settings(config)
-    if policy not in settings.policies:
-        raise SetupError(f"--policy must be one of: {', '.join(settings.policies)}.")
+    settings = settings_for_rows(config, paths, policy)
     prices = {} if input_price is None else {"input_price": input_price, "output_price": output_price}
     matrix = load_candidates(settings, candidates, candidate or (), prices)
     fields = by or ([] if files else ["kind"])
-    dataset = read_dataset(sources, settings, policy, fields, comparing=len(matrix) > 1)
+    inputs = [Source(file, sheet) for file in sources]
+    dataset = read_dataset(inputs, settings, policy, fields, comparing=len(matrix) > 1)
     terminal.print_bad_rows(dataset.bad_rows)
     if not dataset.samples:
         raise SetupError("No row could be evaluated.")

@@ -8,20 +8,22 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.options import AsJson, Config
+from gate.cli.options import FORMATS, AsJson, Config, Map, Sheet, settings_for_rows
 from gate.errors import SetupError
 
-_FILE = "A file from `gate export`, with `grounded` filled in. - is standard input."
+_FILE = f"A file from `gate export`, with `grounded` filled in, as {FORMATS}"
 _REVIEWER = "Who labelled the rows that have no `reviewer` cell. Default: your login name."
 
 
 def label(
     file: Annotated[str, typer.Argument(help=_FILE)],
     reviewer: Annotated[str | None, typer.Option(help=_REVIEWER)] = None,
+    paths: Map = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
-    """Store the labels in a spreadsheet's CSV file, or in JSON Lines.
+    """Store the labels in a spreadsheet, or in JSON Lines.
 
     Exits 0, or 2 if any row was bad. The other rows are stored all the same.
     """
@@ -29,13 +31,13 @@ def label(
 
     from audit.sample import Sample
     from gate.cli.cards import inert
-    from gate.labelling.intake import REQUIRED, Outcome, store_labels
-    from gate.labelling.table import read_table
-    from gate.settings import load_settings
+    from gate.files.walk import Source
+    from gate.labelling.intake import Outcome, store_labels
+    from gate.labelling.table import read_labels
     from gate.wiring import open_store
 
-    settings = load_settings(config)
-    rows = read_table(file, REQUIRED)
+    settings = settings_for_rows(config, paths)
+    rows = read_labels(Source(file, sheet), settings)
     who = reviewer or _login()
 
     async def store_all() -> Outcome:

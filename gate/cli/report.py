@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.options import AsJson, Config
+from gate.cli.options import FORMATS, AsJson, Config, Map, Sheet, settings_for_rows
 from gate.cli.outputs import check_outputs, write
 
-_FILE = "Requests, or decisions from `gate check --json`. - is standard input. Default: the stored decisions."
+_FILE = f"Requests, or what `gate check --json` printed, as {FORMATS} Default: the stored decisions."
 _SINCE = "From this time: ISO 8601, in UTC unless it has an offset, or a span back from now such as 7d."
 _BY = "Break the figures down by policy, prompt_version, hour, day, week or month."
 
@@ -23,6 +23,8 @@ def report(
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")] = None,
     by: Annotated[str | None, typer.Option(help=_BY)] = None,
     html: Annotated[Path | None, typer.Option(help="Write a self-contained page here.")] = None,
+    paths: Map = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
@@ -32,6 +34,7 @@ def report(
     """
     import asyncio
 
+    from gate.files.walk import Source
     from gate.logs import configure_logs
     from gate.reporting.files import report_on_file
     from gate.reporting.model import Report
@@ -39,17 +42,16 @@ def report(
     from gate.reporting.scope import Scope, parse_moment
     from gate.reporting.stored import report_on_store
     from gate.reporting.terminal import print_report
-    from gate.settings import load_settings
     from gate.wiring import open_store
 
     configure_logs(sys.stderr)
     scope = Scope(policy, prompt_version, parse_moment("--since", since), parse_moment("--until", until), by)
     check_outputs([html] if html else [], [file, config])
-    settings = load_settings(config)
+    settings = settings_for_rows(config, paths)
 
     async def gather() -> Report:
         if file is not None:
-            return await report_on_file(file, settings, scope, _complain)
+            return await report_on_file(Source(file, sheet), settings, scope)
         async with open_store(settings) as store:
             return await report_on_store(store, scope)
 
@@ -64,7 +66,3 @@ def report(
         else:
             print_report(found)
     raise typer.Exit(2 if found.bad_rows else 0)
-
-
-def _complain(detail: str) -> None:
-    print(f"gate: {detail}", file=sys.stderr)

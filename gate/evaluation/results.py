@@ -25,4 +25,4 @@ def result_lines(runs: Sequence[Run]) -> Iterator[str]:
                 "flipped_from": flipped.before if flipped else None,
                 "cost": trial.cost,
             }
-            yield json.dumps(about | trial.decision.model_dump(mode="json")) + "\n"
+            yield json.dumps(about | trial.whole.fetch().model_dump(mode="json")) + "\n"

@@ -5,28 +5,45 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 from audit.rates import Labelled
 from gate.evaluation.candidates import Candidate
 from gate.evaluation.samples import Dataset, Sample
+from gate.files.shelf import Shelf, Shelved
 from gate.judge import load_judge
 from gate.pipeline import Pipeline
 from gate.verifier import load_verifier
 from gate.verifier.protocol import Verifier
 from gate.verifier.settings import VerifierSettings
-from rules.decision import Decision
+from rules.assessment import Outcome
+from rules.decision import Decision, JudgeInfo, PolicyInfo
 
 # Rows in flight also queue for the local verifier, and that wait counts toward their deadline.
 _JUDGED_AT_ONCE = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """The fields of a decision that are counted."""
+
+    decision: Outcome
+    sufficiency_score: float
+    reasons: tuple[str, ...]
+    judge: JudgeInfo
+    policy: PolicyInfo
+    latency_ms: float
+
+
+@dataclass(frozen=True, slots=True)
 class Trial:
-    """One row, decided by one candidate."""
+    """One row, decided by one candidate. The whole decision waits on disk."""
 
     sample: Sample
-    decision: Decision
+    decision: Figures
     cost: float | None
+    whole: Shelved[Decision]
 
     @property
     def unchecked(self) -> bool:
@@ -107,13 +124,20 @@ async def _decide(
 ) -> list[Trial]:
     waiting = iter(enumerate(samples))
     trials: dict[int, Trial] = {}
+    shelf = Shelf()
+    # Most rows have equal ones, which are then held once.
+    once: Callable[[Any], Any] = cache(lambda value: value)
 
     async def work() -> None:
         for number, sample in waiting:
             decision = (await pipeline.run(candidate.job(sample.job))).decision
             judge, prices = decision.judge, candidate.prices
             cost = prices.cost(judge.input_tokens, judge.output_tokens) if prices else None
-            trials[number] = Trial(sample, decision, cost)
+            reasons, judge, policy = map(once, (decision.reasons, judge, decision.policy))
+            figures = Figures(
+                decision.decision, decision.sufficiency_score, reasons, judge, policy, decision.latency_ms
+            )
+            trials[number] = Trial(sample, figures, cost, shelf.keep(decision))
             advance()
 
     await asyncio.gather(*(work() for _ in range(min(at_once, len(samples)))))

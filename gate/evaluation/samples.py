@@ -2,18 +2,20 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-from pydantic import TypeAdapter, ValidationError
+from typing import Any, get_args
 
 from gate.errors import SetupError
+from gate.files.cells import as_boolean, is_blank
+from gate.files.columns import squash
+from gate.files.shelf import Shelf, Shelved
+from gate.files.walk import Source, walk
 from gate.intake import build_job, parse_json
 from gate.pipeline import Job
 from gate.refusal import Refusal, disagreement, invalid_field
-from gate.rows import read_rows
 from gate.settings import Settings
 from gate.shapes.normalise import normalise, row_field
 from rules.assessment import Outcome
@@ -21,35 +23,32 @@ from rules.frozen import Frozen
 
 GOLDEN = Path(__file__).with_name("golden.jsonl")
 GOLDEN_NAME = "the golden set"
-_LABELS: dict[str, tuple[TypeAdapter[Any], str]] = {
-    "grounded": (TypeAdapter(bool), "Expected true or false."),
-    "expected_decision": (TypeAdapter(Outcome), "Expected release, hold or escalate."),
-}
 _NO_LABEL = "`grounded`: This field is required. It is true if the passages support every claim, else false."
 _OR_COMPARE = " To compare prompt versions with no labels, give the rows of one case the same `id`."
 _REPEATED = "An earlier row has the same `id` and `generator.prompt_version`."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sample:
-    """One row that can be run."""
+    """One row that can be run. Its texts wait on disk."""
 
     file: str
     place: str
-    job: Job
+    id: str | None
+    prompt_version: str | None
     grounded: bool | None
     expected_decision: Outcome | None
     groups: dict[str, str | None]
     """Its value for each `--by` field."""
+    shelved: Shelved[Job]
+
+    @property
+    def job(self) -> Job:
+        return self.shelved.fetch()
 
     @property
     def name(self) -> str:
-        return self.job.trace.id or f"{self.file} {self.place}"
-
-    @property
-    def prompt_version(self) -> str | None:
-        generator = self.job.trace.generator
-        return generator.prompt_version if generator else None
+        return self.id or f"{self.file} {self.place}"
 
 
 class BadRow(Frozen):
@@ -72,13 +71,13 @@ class Dataset:
 
 
 def read_dataset(
-    files: Sequence[str], settings: Settings, policy: str, by: Sequence[str], *, comparing: bool
+    sources: Sequence[Source], settings: Settings, policy: str, by: Sequence[str], *, comparing: bool
 ) -> Dataset:
     """Reads everything before anything is run, so a mistyped file or field costs no judge calls."""
-    names = tuple(GOLDEN_NAME if source == str(GOLDEN) else source for source in files)
+    names = tuple(GOLDEN_NAME if source.file == str(GOLDEN) else source.file for source in sources)
     read = [
         one
-        for source, name in zip(files, names, strict=True)
+        for source, name in zip(sources, names, strict=True)
         for one in _read_file(source, name, settings, policy, by)
     ]
     versioned = _has_versions([one for one in read if isinstance(one, Sample)])
@@ -93,7 +92,8 @@ def read_dataset(
         elif versioned and (one.name, one.prompt_version) in seen:
             bad_rows.append(BadRow(file=one.file, place=one.place, detail=_REPEATED))
         else:
-            seen.add((one.name, one.prompt_version))
+            if versioned:
+                seen.add((one.name, one.prompt_version))
             samples.append(one)
     for field in by:
         if samples and all(sample.groups[field] is None for sample in samples):
@@ -102,22 +102,32 @@ def read_dataset(
 
 
 def _read_file(
-    source: str, name: str, settings: Settings, policy: str, by: Sequence[str]
+    source: Source, name: str, settings: Settings, policy: str, by: Sequence[str]
 ) -> list[Sample | BadRow]:
-    read: list[Sample | BadRow] = []
-    for row in read_rows(source, settings.max_body_bytes):
-        try:
-            data = parse_json(row.body, settings)
-            labels = {field: _take_label(field, data, settings) for field in _LABELS}
-            job = build_job(data, settings, policy)
-        except Refusal as refusal:
-            read.append(BadRow(file=name, place=row.place, detail=refusal.detail))
-        else:
-            fields = {"file": name} | (normalise(data, settings.map).data if by else {}) | data | labels
-            groups = {field: _as_text(_value_at(fields, field)) for field in by}
-            read.append(Sample(name, row.place, job, groups=groups, **labels))
+    shelf = Shelf()
+
+    def take(body: bytes) -> Callable[[str], Sample]:
+        data = parse_json(body, settings)
+        labels = {field: _take_label(field, data, settings) for field in _LABELS}
+        job = build_job(data, settings, policy)
+        fields = {"file": name} | (normalise(data, settings.map).data if by else {}) | data | labels
+        return partial(
+            Sample,
+            name,
+            id=job.trace.id,
+            prompt_version=job.trace.generator.prompt_version if job.trace.generator else None,
+            groups={field: _as_text(_value_at(fields, field)) for field in by},
+            shelved=shelf.keep(job),
+            **labels,
+        )
+
+    with walk(source, settings, take) as rows:
+        read = [
+            BadRow(file=name, place=place, detail=row.detail) if isinstance(row, Refusal) else row(place)
+            for place, row in rows
+        ]
     if not read:
-        raise SetupError(f"{'Standard input' if source == '-' else name} holds no rows.")
+        raise SetupError(f"{'Standard input' if source.file == '-' else name} holds no rows.")
     return read
 
 
@@ -131,13 +141,20 @@ def _take_label(field: str, data: dict[str, Any], settings: Settings) -> Any:
 
 
 def _label(field: str, place: str, value: object) -> Any:
-    # Labels often come by way of a spreadsheet: "TRUE", 1, or a blank cell.
-    value = (value.strip().lower() or None) if isinstance(value, str) else value
-    shape, expected = _LABELS[field]
     try:
-        return None if value is None else shape.validate_python(value)
-    except ValidationError:
-        raise invalid_field(place, expected) from None
+        return _LABELS[field](value)
+    except ValueError as error:
+        raise invalid_field(place, str(error)) from None
+
+
+def _as_outcome(value: object) -> str | None:
+    word = None if is_blank(value) else str(value).strip().lower()
+    if word not in (None, *get_args(Outcome)):
+        raise ValueError("Expected release, hold or escalate.")
+    return word
+
+
+_LABELS: dict[str, Callable[[object], object]] = {"grounded": as_boolean, "expected_decision": _as_outcome}
 
 
 def _value_at(node: object, path: str) -> object:
@@ -148,6 +165,9 @@ def _value_at(node: object, path: str) -> object:
         return None
     if path in node:
         return node[path]
+    # A column may be asked for as the sheet spells it.
+    if squash(path) and (same := [key for key in node if squash(key) == squash(path)]):
+        return node[same[0]]
     inside = (_value_at(node[key], path[len(key) + 1 :]) for key in node if path.startswith(f"{key}."))
     return next((value for value in inside if value is not None), None)
 

@@ -8,14 +8,10 @@ from pydantic import ValidationError
 
 from audit.labels import MOST_LABELS, NewLabel
 from audit.sample import Sample
+from gate.files.cells import as_boolean, is_blank
 from gate.labelling.sheet import ID_GUARD
 from gate.labelling.table import TableRow
 
-REQUIRED = ("id", "grounded")
-# Spreadsheets save a boolean in their own language.
-_TRUE = "true yes y t 1 1.0 1,0 1.00 1,00 wahr vrai verdadero vero verdadeiro waar"
-_FALSE = "false no n f 0 0.0 0,0 0.00 0,00 falsch faux falso onwaar"
-_BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _UNKNOWN = "`id`: There is no decision with this id. It may have expired."
 
 
@@ -91,7 +87,7 @@ def _parse(cells: dict[str, Any] | str, reviewer: str) -> tuple[str, NewLabel | 
     if isinstance(cells, str):
         raise _BadRow(cells)
     names = ("id", *NewLabel.model_fields)
-    text = {name: "" if cells.get(name) is None else str(cells[name]).strip() for name in names}
+    text = {name: "" if is_blank(cells.get(name)) else str(cells[name]).strip() for name in names}
     decision_id = text["id"].lower().lstrip("'").removeprefix(ID_GUARD)
     if not (decision_id.isascii() and decision_id.replace("-", "").replace("_", "").isalnum()):
         raise _BadRow("`id`: Expected the decision's id, as it was exported.")
@@ -99,8 +95,10 @@ def _parse(cells: dict[str, Any] | str, reviewer: str) -> tuple[str, NewLabel | 
         if text["expected_decision"]:
             raise _BadRow("`grounded`: It is needed beside `expected_decision`.")
         return decision_id, None
-    if (grounded := _BOOLEANS.get(text["grounded"].lower())) is None:
-        raise _BadRow("`grounded`: Expected true or false, yes or no, 1 or 0, or a blank to skip the row.")
+    try:
+        grounded = as_boolean(text["grounded"])
+    except ValueError as error:
+        raise _BadRow(f"`grounded`: {error}") from None
     given = {
         "grounded": grounded,
         "reviewer": text["reviewer"] or reviewer,

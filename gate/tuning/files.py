@@ -8,6 +8,7 @@ from audit.calibration import Item, Ladder
 from gate.errors import SetupError
 from gate.evaluation.samples import Sample, read_dataset
 from gate.evaluation.terminal import print_bad_rows, progress
+from gate.files.walk import Source
 from gate.judge import load_judge
 from gate.pipeline import Pipeline
 from gate.settings import Settings
@@ -16,12 +17,12 @@ from gate.verifier import load_verifier
 _JUDGED_AT_ONCE = 8
 
 
-def read_labelled(file: str, settings: Settings, policy: str) -> Sequence[Sample]:
+def read_labelled(source: Source, settings: Settings, policy: str) -> Sequence[Sample]:
     """All the rows or none: the ones that cannot be read might be the bad ones."""
-    dataset = read_dataset([file], settings, policy, (), comparing=True)
+    dataset = read_dataset([source], settings, policy, (), comparing=True)
     if dataset.bad_rows:
         print_bad_rows(dataset.bad_rows)
-        raise SetupError("A certificate must cover every row. Mend those above; the file is JSON Lines.")
+        raise SetupError("A certificate must cover every row. Mend those above.")
     if all(sample.grounded is None for sample in dataset.samples):
         raise SetupError("No row has `grounded`: true if the passages support every claim, else false.")
     return dataset.samples

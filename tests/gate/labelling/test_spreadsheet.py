@@ -90,7 +90,7 @@ def test_json_lines_go_out_and_come_back(filled, command):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"PK\x03\x04", "Save the sheet as CSV"), (b"id,ok\n", "`grounded`"), (b"", "header")],
+    [(b"PK\x03\x04", "damaged"), (b"id,ok\n", "`grounded`"), (b"", "header")],
 )
 def test_a_file_that_is_no_table_of_labels_says_why(command, tmp_path, content, cause):
     (tmp_path / "a.csv").write_bytes(content)

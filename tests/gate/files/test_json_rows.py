@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gate.errors import SetupError
-from gate.rows import read_rows
+from gate.files.columns import Columns
+from gate.files.reader import read_rows
 
 LAYOUTS = {
     "lines": lambda rows: "\n".join(json.dumps(row, ensure_ascii=False) for row in rows),
@@ -28,7 +29,7 @@ def read(tmp_path_factory):
 
     def read(content, limit=10**6):
         path.write_bytes(content)
-        return list(read_rows(str(path), limit))
+        return list(read_rows(str(path), Columns({}), limit))
 
     return read
 
@@ -46,7 +47,7 @@ def test_an_escape_at_the_edge_of_a_chunk_stays_in_its_string(read, shift):
     assert [json.loads(row.body) for row in read(json.dumps(rows, indent=1).encode())] == rows
 
 
-@pytest.mark.parametrize("first", [b'{"a": "cut', b'{"a": 1,', b"a title", b'{"a": "caf\xe9"}'])
+@pytest.mark.parametrize("first", [b'{"a": "cut', b'{"a": 1,', b"a title"])
 def test_a_bad_first_line_costs_only_itself(read, first):
     assert [(row.place, row.body) for row in read(first + b"\n{}\n")] == [
         ("line 1", first),

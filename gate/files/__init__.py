@@ -1,0 +1,1 @@
+"""Reads rows from files as people save them, one row at a time."""
