@@ -29,6 +29,10 @@ Code = Literal[
     "internal_error",
     "store_unavailable",
     "overloaded",
+    "not_proxied",
+    "upstream_unreadable",
+    "upstream_unreachable",
+    "upstream_timeout",
 ]
 
 

@@ -21,12 +21,14 @@ from audit.stats_model import StatsQuery
 from audit.view import ClaimedReview, Page, ReviewItem, StoredDecision
 from gate.access.guard import allow
 from gate.access.schema import declare_access
+from gate.guardrail.hooks import GuardrailHook
 from gate.http import examples
 from gate.http.feedback import FeedbackList, NewFeedback
 from gate.http.labels import LabelList
 from gate.http.problems import MEDIA_TYPE, Problem
 from gate.http.reviews import BODIES
 from gate.http.stats import StatsReport
+from gate.proxy.schema import proxy_paths
 from rules.analysis import Analysis
 from rules.decision import Decision
 from rules.trace import Trace
@@ -38,6 +40,7 @@ _REVIEW_MODELS = (ReviewPage, ReviewItem, ClaimedReview, Claimant, Leased, Resol
 _ERRORS = {
     "gate": (400, 403, 409, 413, 503),
     "shadow": (400, 403, 409, 413, 429, 503),
+    "litellm_guardrail": (403,),
     "analyze": (400, 403, 413),
     "list_decisions": (400, 403, 503),
     "read_decision": (403, 404, 503),
@@ -111,7 +114,7 @@ def _without_tokens(document: dict[str, Any]) -> None:
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:
-    models: tuple[type[BaseModel], ...] = (*_MODELS, *_LABEL_MODELS, *_REVIEW_MODELS)
+    models: tuple[type[BaseModel], ...] = (*_MODELS, *_LABEL_MODELS, *_REVIEW_MODELS, GuardrailHook)
     schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REF)[1]["$defs"]
     passages = schemas["Trace"]["properties"]["passages"]
     passages["items"] = {"anyOf": [{"type": "string"}, passages["items"]]}
@@ -128,6 +131,8 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
         "required": True,
         "content": {"application/json": {"schema": _ref("NewFeedback"), "example": {"signal": "helpful"}}},
     }
+    hook = {"application/json": {"schema": _ref("GuardrailHook")}}
+    operations["litellm_guardrail"]["requestBody"] = {"required": True, "content": hook}
     label = {"schema": _ref("NewLabel"), "example": {"grounded": False, "reviewer": "support-team"}}
     operations["label"]["requestBody"] = {"required": True, "content": {"application/json": label}}
     for name, (model, given) in BODIES.items():
@@ -159,6 +164,7 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
             content = {MEDIA_TYPE: {"schema": _ref("Problem")}}
             responses[str(status)] = {"description": _MEANINGS[status], "content": content}
     operations["gate"]["responses"]["400"]["content"][MEDIA_TYPE]["example"] = examples.PROBLEM
+    document["paths"] |= proxy_paths()
     return document
 
 

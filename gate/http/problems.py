@@ -40,6 +40,10 @@ _STATUS: dict[Code, int] = {
     "internal_error": 500,
     "store_unavailable": 503,
     "overloaded": 503,
+    "not_proxied": 403,
+    "upstream_unreadable": 502,
+    "upstream_unreachable": 502,
+    "upstream_timeout": 504,
 }
 _BY_REVIEW: dict[str, Code] = {
     "unknown": "not_found",
@@ -82,7 +86,7 @@ def as_problem(refusal: Refusal) -> Problem:
 
 def answer_error(metrics: Metrics, _: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     """The response to any exception."""
-    refusal = _as_refusal(error)
+    refusal = as_refusal(error)
     metrics.count_refusal(refusal)
     problem = as_problem(refusal)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
@@ -95,7 +99,8 @@ def answer_error(metrics: Metrics, _: Request[Any, Any, Any], error: Exception) 
     return Response(problem.model_dump(), status_code=problem.status, media_type=MEDIA_TYPE, headers=headers)
 
 
-def _as_refusal(error: Exception) -> Refusal:
+def as_refusal(error: Exception) -> Refusal:
+    """What a caller may be told of an exception. It logs those that are the gate's own fault."""
     if isinstance(error, Refusal):
         return error
     if isinstance(error, ReviewRefused):

@@ -22,7 +22,8 @@ ANYONE = "anyone"
 TABLE = {
     ANYONE: """GET /healthz, GET /readyz, GET /console/login, POST /console/login,
         GET /console/static/{name}""",
-    "caller": "POST /v1/gate, POST /v1/shadow, POST /v1/decisions/{id}/feedback",
+    "caller": """POST /v1/gate, POST /v1/shadow, POST /v1/decisions/{id}/feedback,
+        POST /beta/litellm_basic_guardrail_api""",
     "caller reviewer": """POST /v1/analyze, GET /v1/decisions/{id}, GET /v1/reviews/{id}, GET /schema,
         GET /schema/openapi.json, GET /schema/{path}""",
     "reviewer": """GET /v1/decisions, GET /v1/decisions/{id}/feedback, GET /v1/decisions/{id}/label,
@@ -36,6 +37,11 @@ TABLE = {
     "": "DELETE /v1/decisions/{id}/text",
 }
 ALLOWED = {tuple(route.split()): who.split() for who, routes in TABLE.items() for route in routes.split(",")}
+ALLOWED |= {
+    (method, path): ["caller"]
+    for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
+    for path in ("/proxy", "/proxy/{path}")
+}
 ALLOWED |= {("OPTIONS", path): [] for _, path in ALLOWED}
 
 

@@ -1,0 +1,1 @@
+"""Proxy mode: the gate in front of a model's API or a RAG service."""
