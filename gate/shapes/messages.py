@@ -48,6 +48,11 @@ def blocks_text(content: object) -> str | None:
     return "".join(texts)
 
 
+def is_turn(item: object) -> bool:
+    """Whether it is a turn in our own shape."""
+    return isinstance(item, dict) and "role" in item and isinstance(item.get("content", 0), str | None)
+
+
 def as_turns(value: object) -> list[Any] | None:
     """Messages, (role, text) pairs or (question, answer) pairs as turns. None for anything else."""
     if not isinstance(value, list):
@@ -55,7 +60,7 @@ def as_turns(value: object) -> list[Any] | None:
     turns: list[Any] = []
     for item in value:
         match item:
-            case {"role": str(), "content": str() | None}:
+            case _ if is_turn(item):
                 turns.append(item)
             case [str(role), str(text)] if role in _ROLES:
                 turns.append({"role": _ROLES[role], "content": text})

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from gate.refusal import disagreement, invalid_field
-from gate.shapes.messages import as_text, as_turns, blocks_text, unwrap
+from gate.shapes.messages import as_text, as_turns, blocks_text, is_turn, unwrap
 from gate.shapes.names import DEEPEVAL_EVIDENCE, NAME_KINDS, OTHER_NAMES, PASSAGE_IDS, ROW_FIELDS
 from gate.shapes.passages import is_native, read_passage, split_joined
 from gate.shapes.paths import PathError
@@ -66,9 +66,9 @@ def has_answer(data: dict[str, Any], paths: FieldMap) -> bool:
 
 
 def _is_plain(data: dict[str, Any]) -> bool:
-    passages = data.get("passages")
+    passages, history = data.get("passages"), data.get("history")
     return (
-        not data.get("history")
+        (not isinstance(history, list) or all(map(is_turn, history)))
         and not any(isinstance(data.get(name), dict) for name in ("query", "answer"))
         and (not isinstance(passages, list) or all(map(is_native, passages)))
     )
@@ -132,7 +132,7 @@ class _Reading:
         """Whether the record is what a missing path was meant for. Then its `answer` may be the reference."""
         path = self._paths[name]
         unknown = [key for key in islice(self._record, 200) if key not in NAME_KINDS]
-        typos = (difflib.get_close_matches(key, unknown, n=1, cutoff=0.8) for key, _ in path.spellings())
+        typos = (difflib.get_close_matches(key, unknown, n=1, cutoff=0.8) for key, _ in path.keys())  # noqa: SIM118
         return path.root(self._record) is not None or any(typos)
 
     def _put(self, name: str, value: object) -> None:

@@ -69,9 +69,9 @@ class FieldPath:
 
     def root(self, data: dict[str, Any]) -> str | None:
         """The key of `data` that the path starts at, if it has one."""
-        return next((key for key, _ in self.spellings() if key in data), None)
+        return next((key for key, _ in self.keys() if key in data), None)
 
-    def spellings(self, start: int = 0) -> list[tuple[str, int]]:
+    def keys(self, start: int = 0) -> list[tuple[str, int]]:
         """Each key that the steps from `start` could spell, the longest first, with the step after it."""
         spelled: list[tuple[str, int]] = []
         for after, step in enumerate(self.steps[start:], start + 1):
@@ -92,7 +92,7 @@ class FieldPath:
     def _choices(self, node: object, at: int, where: str) -> list[tuple[str | int, int]]:
         step = self.steps[at]
         if isinstance(step, str) and isinstance(node, dict):
-            for key, after in self.spellings(at):
+            for key, after in self.keys(at):
                 if key in node:
                     return [(key, after)]
             cause = f"has no `{step}`"

@@ -42,7 +42,7 @@ def field_kinds(paths: FieldMap) -> dict[str, Kind]:
     kinds = dict(NAME_KINDS)
     for field, path in paths.items():
         if not field.startswith("passage."):
-            for key, after in path.spellings():
+            for key, after in path.keys():  # noqa: SIM118
                 rest = path.steps[after:]
                 kinds[key] = MAPPABLE[field] if not rest else "object" if isinstance(rest[0], str) else "list"
     return kinds
