@@ -75,7 +75,7 @@ class AnthropicPreset:
             made = _rebuilt(message, kept, text, fallbacks[0] if fallbacks else None)
             return write_stream(made) if streamed else dump(made).encode()
 
-        case = conversation.fields() | {"answer": continued(conversation.prefill, text)}
+        case: Json = conversation.fields() | {"answer": continued(conversation.prefill, text)}
         case["passages"] += found_by_server(blocks, self._table)
         case["generator"] = labels(message, "model")
         clean = len(kept) == len(blocks) and not holds_text(others, [text])

@@ -22,7 +22,7 @@ def read_stream(body: bytes) -> tuple[Json, list[Any]]:
     """The message, and whatever else the stream held."""
     raw, asides = read_events(body)
     others: list[Any] = [asides]
-    events = []
+    events: list[Json] = []
     for event in raw:
         data = load(event.data)
         if event.name not in ("", expect(data.get("type"), str, "type")) or data["type"] == "error":

@@ -64,7 +64,8 @@ class ProxyRoutes:
             ROOT,
             route_handlers=[forward],
             opt=allow("caller", headers=(TOKEN,)),
-            exception_handlers={Exception: self._answer_error},
+            # The framework deep-copies a router, and with a bound method it would copy the whole service.
+            exception_handlers={Exception: lambda request, error: self._answer_error(request, error)},
             include_in_schema=False,
         )
 
