@@ -54,6 +54,10 @@ class Keys:
         """A part of the shadow queue: `queue`, `bytes`, `set-aside`, `request:ID` or `idempotency:HMAC`."""
         return f"{self.prefix}shadow:{name}"
 
+    def litellm(self, name: str) -> str:
+        """LiteLLM's calls that wait for an answer: `call:HMAC`, `waiting` or `bytes`."""
+        return f"{self.prefix}litellm:{name}"
+
     def index(self, name: str) -> str:
         """A sorted set of positions, ordered as text: `all`, `sampled`, an outcome and so on."""
         return f"{self.prefix}index:{name}"
