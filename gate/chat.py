@@ -6,16 +6,13 @@ steer the assistant's, so neither is ever evidence.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from gate.intake import invalid_fields
 from gate.refusal import FieldError, Refusal
 
-_Mark = Annotated[str, Field(min_length=1)]
-Delimiters = tuple[_Mark, _Mark]
-"""What opens and what closes a passage, such as `<doc>` and `</doc>`."""
+Delimiters = tuple[str, str]
+"""What opens and what closes a passage, such as `<doc>` and `</doc>`. Neither is empty."""
 
 _EVIDENCE_ROLES = ("system", "developer", "tool", "function")
 _TEXT_PARTS = ("text", "input_text", "output_text")

@@ -77,6 +77,8 @@ class Exchange:
             self._held.let_go()
 
     def _way(self) -> Way:
+        if not self._request.scope["raw_path"].startswith(ROOT.encode()):
+            raise Refusal("invalid_request", f"The path must start with `{ROOT}`, with no escapes in it.")
         path = plain_path(self._path)
         if any(path == passed.strip("/") for passed in self._proxy.table.pass_paths):
             return "passed"

@@ -23,6 +23,7 @@ _OF_THE_BYTES = re.compile(rb"content-(encoding|md5|digest)|repr-digest|digest|e
 _WORDLESS = re.compile(
     rb"(x-)?request-id|(x|anthropic)-ratelimit-[\w-]+|openai-(version|processing-ms)|access-control-allow-origin"
 )
+_PAGE = re.compile(rb"html|xml", re.IGNORECASE)
 _GATE_COOKIE = re.compile(rb"\s*gate_\w+=")
 
 
@@ -46,7 +47,10 @@ def to_upstream(
 
 def as_they_came(given: Iterable[tuple[bytes, bytes]]) -> Headers:
     """For a body that is relayed. The server writes its own `Date`."""
-    return [(name, value) for name, value in _end_to_end(given) if name != b"date"]
+    headers = [(name, value) for name, value in _end_to_end(given) if name != b"date"]
+    # The upstream's pages share the console's origin, so their scripts must not run.
+    is_page = any(name == b"content-type" and _PAGE.search(value) for name, value in headers)
+    return [*headers, (b"content-security-policy", b"sandbox")] if is_page else headers
 
 
 def for_release(headers: Headers, *, inflated: bool) -> Headers:

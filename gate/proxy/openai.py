@@ -53,8 +53,7 @@ def _read(conversation: Conversation, body: bytes) -> Reading:
         envelope |= {key: value for key, value in labels(chunk, *_ENVELOPE).items() if value}
         envelope |= {"usage": usage} if (usage := numbers(chunk.get("usage"))) else {}
     answers = {index: choice.text for index, choice in choices.items() if choice.is_answer}
-    # `metadata` is the client's own, sent back.
-    others: list[Any] = [asides, *(without(chunk, "choices", "metadata") for chunk in chunks)]
+    others: list[Any] = [asides, *(without(chunk, "choices") for chunk in chunks)]
     others += [choice.others for choice in choices.values()]
     loose = any(choice.has_loose_riders for choice in choices.values())
     fields = conversation.fields() | {"generator": labels(envelope, "model")}
