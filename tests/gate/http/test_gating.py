@@ -44,7 +44,7 @@ def test_unknown_fields_are_listed_and_cannot_set_a_mode_or_a_threshold(gate):
         (b"[]", 400, "one JSON object"),
         ({}, 400, "`answer`: This field is required"),
         ({"answer": "", "passages": "text"}, 400, "`passages` is an array of strings"),
-        ({"answer": "", "passages": ["a", {"content": "b"}]}, 400, "`passages[1].text`"),
+        ({"answer": "", "passages": ["a", {"body": "b"}]}, 400, "`passages[1].text`"),
         ({"answer": "", "policy": "other"}, 400, "default, regulated"),
         ({"answer": "a" * 100_001}, 400, "max_answer_chars"),
         ({"answer": "", "passages": [""] * 501}, 400, "max_passages"),
