@@ -158,7 +158,10 @@ class Connection(HttpToolsProtocol):
             if now > self._reply_due:
                 self._count("reply")
                 self.drop()
-        elif now > self._due and not self._answering():
+            return
+        # A relayed stream can run for minutes, so its reader is late only from when it was last up to date.
+        self._reply_due = now + self._timeout
+        if now > self._due and not self._answering():
             if self._awaited == "headers":
                 self._count("headers")
                 self._refuse(too_slow("headers", self._timeout))
