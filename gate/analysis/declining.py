@@ -54,7 +54,9 @@ def refusal_fault(message: str, trace: Trace, gaps: Sequence[str], banned: Seque
     """Why a user must not see this message, if there is a reason."""
     if fault := text_fault(message, _MOST_WORDS, banned):
         return fault
-    claims = build_case(Trace(query=trace.query, answer=message)).claims
+    missing = _stems(" ".join(gaps)) - _stems(trace.answer)
+    named = " ".join(word for word in words(plain(" ".join(gaps))) if _stems(word) & missing)
+    claims = build_case(Trace(query=f"{named}. {trace.query}", answer=message)).claims
     if any(claim.checkable for claim in claims):
         return "not_a_refusal"
     if not any(opens_with_refusal(without_framing(plain(claim.statement))) for claim in claims):
@@ -64,7 +66,6 @@ def refusal_fault(message: str, trace: Trace, gaps: Sequence[str], banned: Seque
     asked = set(words(plain(trace.query)))
     if any(word in NUMBER_WORDS or not word.isalpha() for word in set(words(plain(message))) - asked):
         return "invented_number"
-    missing = _stems(" ".join(gaps)) - _stems(trace.answer)
     return None if _stems(message) <= _stems(trace.query) | missing | _DECLINING_STEMS else "new_words"
 
 
