@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -15,6 +16,7 @@ _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), F
 _ZERO_OR_ONE = re.compile(r"([01])(?:[.,]0+)?")
 _NO_NUMBER = frozenset({"nan", "n/a", "na", "#n/a", "null", "none", "-"})
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
+_ACCOUNTING = re.compile(r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%d/%m/%Y", "%m/%d/%Y")
 _LAST_SERIAL_DAY = 100_000
@@ -60,7 +62,8 @@ def as_boolean(cell: object) -> bool | None:
 
 def as_number(cell: object, *, whole: bool, decimal_comma: bool) -> float | None:
     """`whole` says that it is a count, and `decimal_comma` that the file's separator suggests one."""
-    text = re.sub(r"[\s'’]", "", str(cell)).replace("−", "-").lower()
+    text = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", str(cell))).replace("−", "-").lower()
+    text = _ACCOUNTING.sub(r"-\1\2", text)
     if text in _NO_NUMBER:
         return None
     if isinstance(cell, str) and (grouped := _THOUSANDS.fullmatch(text)):

@@ -47,8 +47,9 @@ def table_rows(table: Table, columns: Columns, separator: str | None = None) -> 
     """With a `separator`, cells can have slipped into the wrong column, so their number is checked."""
     header = Header(table.header, columns, decimal_comma=separator == ";")
     named = max(index for index, name in enumerate(header.names, 1) if name)
-    first_width = None
-    for record in table.records:
+    ahead = list(islice(table.records, 2))
+    widths = {len(record.cells) for record in ahead}
+    for record in chain(ahead, table.records):
         cells, place = record.cells, f"row {record.number}"
         if _is_header_again(record, header, columns):
             header = Header(record, columns, decimal_comma=separator == ";")
@@ -56,9 +57,8 @@ def table_rows(table: Table, columns: Columns, separator: str | None = None) -> 
         try:
             if record.fault:
                 raise record.fault
-            first_width = first_width or len(cells)
             # Some programs end each row with a separator. In one row alone, it may be a stray one.
-            padded = len(cells) == first_width and all(map(is_blank, cells[len(header.names) :]))
+            padded = widths == {len(cells)} and all(map(is_blank, cells[len(header.names) :]))
             if separator and len(cells) > len(header.names) and not padded:
                 raise _miscounted(cells, header, "Quote a cell that holds the separator.")
             if separator and len(cells) < named and not columns.short_rows:

@@ -65,3 +65,29 @@ def test_a_row_past_the_limit_is_cut_and_the_next_is_read(read, layout):
 def test_a_file_cut_short_is_reported(read, content):
     with pytest.raises(SetupError, match="cut short"):
         read(content)
+
+
+CASE = {"question": "q", "response": "a", "contexts": ["p"]}
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        {"data": [CASE] * 40},
+        {"result": "ok", "tags": ["x", {"a": []}], "page": {"items": [CASE] * 40}, "next": None},
+        {"train": [CASE] * 30, "test": [CASE] * 10},
+    ],
+)
+def test_rows_are_streamed_out_of_an_object_that_wraps_them(rows, wrapper, indent):
+    assert rows(json.dumps(wrapper, indent=indent), limit=500) == [CASE] * 40
+
+
+def test_a_row_is_no_wrapper_of_the_rows_inside_it(rows):
+    row = CASE | {"similar": [CASE]}
+    assert rows(json.dumps(row)) == [row]
+
+
+def test_nothing_among_wrapped_rows_is_dropped_in_silence(rows):
+    first, case, last = rows(json.dumps({"rows": [{"x": 1}, CASE]}) + json.dumps(CASE))
+    assert (first[:6], case, last[:6]) == ("row 1:", CASE, "row 3:")
