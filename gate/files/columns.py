@@ -1,7 +1,7 @@
 """The names that tell a header from a title, and a row from what wraps it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,7 +94,7 @@ class Columns:
         fields = self.paths.keys() & {"answer", "passages", "grounded"}
         return any(self.paths[field].find(value) is not None for field in fields)
 
-    def _kinds(self) -> Mapping[str, Kind]:
+    def _kinds(self) -> dict[str, Kind]:
         parts: dict[str, Kind] = {
             name: kind for name, kind in MAPPABLE.items() if name.startswith("generator.")
         }
@@ -110,10 +110,11 @@ class LabelColumns(Columns):
     needed = "`id` and `grounded`"
     short_rows = True
 
-    def _kinds(self) -> Mapping[str, Kind]:
+    def _kinds(self) -> dict[str, Kind]:
         own = {field: path for field, path in self.paths.items() if field in _LABEL_NAMES}
         mapped = {key: field_kinds(own)[key] for path in own.values() for key, _ in path.keys()}  # noqa: SIM118
-        return dict.fromkeys((*_LABEL_NAMES, *OTHER_NAMES["grounded"]), "text") | mapped
+        known: dict[str, Kind] = dict.fromkeys((*_LABEL_NAMES, *OTHER_NAMES["grounded"]), "text")
+        return known | mapped
 
     def _suffice(self, names: set[str]) -> bool:
         return all(not names.isdisjoint(self.names_of(field)) for field in ("id", "grounded"))

@@ -23,15 +23,11 @@ from gate.files.table import Table, find_table, table_rows
 from gate.files.workbook import Sheet, Workbook
 
 _FORMATS = "Use JSON, JSON Lines, CSV, TSV, xlsx or Parquet."
+_COMPRESSED = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "it is an old .xls workbook, or one with a password. Save it as xlsx or CSV.",
     b"%PDF-": f"it is a PDF. {_FORMATS}",
-    (
-        b"BZh91AY",
-        b"\xfd7zXZ",
-        b"\x28\xb5\x2f\xfd",
-        b"7z\xbc\xaf",
-    ): "it is compressed, but not by gzip. Unpack it.",
+    **dict.fromkeys(_COMPRESSED, "it is compressed, but not by gzip. Unpack it."),
 }
 
 
@@ -82,8 +78,8 @@ def read_rows(
 
 
 def _refuse_binary(head: bytes) -> None:
-    for signatures, cause in _OTHER_FILES.items():
-        if head.startswith(signatures):
+    for signature, cause in _OTHER_FILES.items():
+        if head.startswith(signature):
             raise Unreadable(cause)
     if not is_text(head):
         raise Unreadable(f"it is not text. {_FORMATS}")
