@@ -2,6 +2,8 @@
 
 from audit.record import Summary
 
+_NO_ANSWER = "This field is required. `answer` is a string. If it has another name, map `answer` to it."
+
 REQUEST = {
     "query": "How long is the refund window?",
     "answer": "You have 30 days to ask for a refund.",
@@ -11,9 +13,9 @@ PROBLEM = {
     "type": "about:blank",
     "title": "Bad Request",
     "status": 400,
-    "detail": "`answer`: This field is required. `answer` is a string.",
+    "detail": f"`answer`: {_NO_ANSWER}",
     "code": "invalid_request",
-    "errors": [{"field": "answer", "detail": "This field is required. `answer` is a string."}],
+    "errors": [{"field": "answer", "detail": _NO_ANSWER}],
 }
 _DIAGNOSED: dict[str, object] = {
     "rule_id": "R10",

@@ -29,7 +29,7 @@ def test_retrieval_is_diagnosed_without_an_answer(gate):
     assert found["diagnosis"]["primary_cause"]["id"] == "duplicate-chunks"
 
 
-@pytest.mark.parametrize(("body", "field"), [({"contexts": ["a"]}, "passages"), ({"answer": 3}, "answer")])
+@pytest.mark.parametrize(("body", "field"), [({"query": "a"}, "passages"), ({"answer": 3}, "answer")])
 def test_a_bad_trace_is_a_400_that_names_the_field(gate, body, field):
     response = gate.post("/v1/analyze", json=body)
     assert (response.status_code, response.json()["errors"][0]["field"]) == (400, field)

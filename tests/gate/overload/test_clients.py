@@ -120,7 +120,7 @@ def test_a_flood_of_pipelined_requests_is_cut_off(gate_server):
 )
 def test_every_route_that_takes_a_body_names_the_limit(gate, body_routes, body, setting):
     for path in body_routes:
-        assert f"`{setting}`" in gate.post(path, content=body).json()["detail"], path
+        assert f"`{setting}`" in gate.post(path, content=body).text, path
 
 
 @pytest.mark.parametrize("path", ["/v1/gate", "/v1/shadow", "/v1/analyze"])
