@@ -21,6 +21,7 @@ from gate.cli.report import report
 from gate.cli.serve import serve
 from gate.cli.token import token
 from gate.cli.worker import set_aside, worker
+from gate.collector import collect_rarely
 from gate.errors import SetupError
 
 # Typer's own tracebacks can show local variables, and so users' text.
@@ -57,6 +58,7 @@ def _root(
 
 def main() -> None:
     """The entry point."""
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

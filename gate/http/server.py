@@ -19,6 +19,7 @@ from litestar import Litestar
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
+from gate.collector import collect_rarely, keep_what_is_loaded
 from gate.errors import SetupError
 from gate.http.app import create_app
 from gate.http.connections import Connections
@@ -125,6 +126,7 @@ def _counted_app(factory: Callable[[], Litestar], connections: Connections) -> L
     """Runs in the worker, where the metrics are made."""
     app = factory()
     connections.metrics = app.state.get("overload")
+    keep_what_is_loaded()
     return app
 
 
@@ -165,6 +167,7 @@ def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
 
 
 def _worker_app(settings: Settings, url: str) -> Litestar:
+    collect_rarely()
     configure_logs(sys.stdout)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     return create_app(settings, url)
