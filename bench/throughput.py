@@ -16,18 +16,18 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import aiohttp
 import numpy as np
 
 from bench.data import read_rows
-from tests.support.scripted_llm import ScriptedLLM, approves
+from bench.slow_judge import SECONDS
+from tests.support.scripted_llm import DUMMY_KEY
 from tests.support.servers import GateServer, RedisServer, clean_environment, free_port
 
 _ROUNDS = 5
-_JUDGE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ class Run:
 
 def hop(bodies: list[bytes], folder: Path, redis: RedisServer) -> None:
     """`fast` beside the bare hop, one worker each. They take turns, so that a busy machine slows both."""
-    with GateServer(folder, {"GATE_REDIS_URL": redis.url}) as gate, _bare_hop(redis) as (url, pid):
+    bare_hop = _uvicorn("--factory", "bench.bare_hop:create_app", GATE_REDIS_URL=redis.url)
+    with GateServer(folder, {"GATE_REDIS_URL": redis.url}) as gate, bare_hop as (url, pid):
         before = redis.client.info()
         _load(gate.url, gate.process.pid, bodies, 16)
         after = redis.client.info()
@@ -75,12 +76,13 @@ def hop(bodies: list[bytes], folder: Path, redis: RedisServer) -> None:
 
 def judge(bodies: list[bytes], folder: Path, redis: RedisServer) -> None:
     """`fast` beside a scripted judge, at 20 requests in flight."""
-    with ScriptedLLM() as llm, GateServer(folder, {**llm.env, "GATE_REDIS_URL": redis.url}) as gate:
-        llm.script(lambda request: replace(approves(request), delay=_JUDGE_SECONDS))
-        _load(gate.url, gate.process.pid, bodies[:40], 20)
-        run = _load(gate.url, gate.process.pid, bodies, 20)
-        assert gate.metric("gate_judge_outcomes_total", outcome="ok") == len(llm.requests)
-    print(f"judge: {run}; p95 is {np.percentile(run.latencies, 95) / _JUDGE_SECONDS:.3f} of the judge's time")
+    with _uvicorn("bench.slow_judge:app") as (url, _):
+        llm = {"GATE_JUDGE": "anthropic", "ANTHROPIC_API_KEY": DUMMY_KEY, "ANTHROPIC_BASE_URL": url}
+        with GateServer(folder, {**llm, "GATE_REDIS_URL": redis.url}) as gate:
+            _load(gate.url, gate.process.pid, bodies[:100], 20)
+            run = _load(gate.url, gate.process.pid, bodies, 20)
+            assert gate.metric("gate_judge_outcomes_total", outcome="ok") == len(bodies) + 100
+    print(f"judge: {run}; p95 is {np.percentile(run.latencies, 95) / SECONDS:.3f} of the judge's time")
 
 
 def standard(bodies: list[bytes], folder: Path, redis: RedisServer) -> None:
@@ -112,12 +114,10 @@ def _load(url: str, pid: int, bodies: list[bytes], in_flight: int) -> Run:
 
 
 @contextmanager
-def _bare_hop(redis: RedisServer) -> Iterator[tuple[str, int]]:
+def _uvicorn(*app: str, **env: str) -> Iterator[tuple[str, int]]:
     port = free_port()
-    command = [sys.executable, "-m", "uvicorn", "--factory", "bench.bare_hop:create_app", "--port", str(port)]
-    with subprocess.Popen(
-        [*command, "--no-access-log"], env=clean_environment(GATE_REDIS_URL=redis.url), stderr=subprocess.PIPE
-    ) as server:
+    command = [sys.executable, "-m", "uvicorn", *app, "--port", str(port), "--no-access-log"]
+    with subprocess.Popen(command, env=clean_environment(**env), stderr=subprocess.PIPE) as server:
         try:
             assert server.stderr and any(b"running on" in line for line in server.stderr)
             yield f"http://127.0.0.1:{port}", server.pid

@@ -3,14 +3,9 @@
 import asyncio
 import secrets
 import time
-import traceback
-from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
-
-import structlog
 
 from gate.case import Case
 from gate.claims import build_case
@@ -21,6 +16,7 @@ from gate.forensics.measure import measure
 from gate.judge.protocol import Judge, JudgeReview
 from gate.overload.lane import Lane, Ticket
 from gate.overload.refusals import Overloaded
+from gate.stages import Runner, Stages
 from gate.verifier.protocol import LocalReview, Verifier
 from rules.assessment import Assessment
 from rules.claim import Claim
@@ -34,17 +30,13 @@ from rules.policy import Policy
 from rules.release import apply_policy, effective_risk
 from rules.trace import Trace
 
-T = TypeVar("T")
-log = structlog.get_logger()
-
-# Up to this much text is measured sooner than a thread could be handed it.
-_INLINE_CHARACTERS = 20_000
+# Up to this much text takes a few milliseconds without a model, and is not worth a thread.
+_LIGHT_ANSWER, _LIGHT_PASSAGES = 4000, 16_000
+# Beside a judge the verifier has time to spare, so it first lets judges' calls go out and their replies in.
+_GIVE_WAY = 0.001
 _THREADS = max(2, usable_cores())
-# Shares of the deadline: the longest expected wait that is accepted, the longest real one, and the least
-# that takes the blame when time runs out.
-_EXPECTED_WAIT, _LONGEST_WAIT, _BLAMED_WAIT = 1 / 3, 2 / 3, 1 / 10
-# The event loop's timers can fire this many seconds early.
-_TICK = 0.002
+# The share of the deadline that a job may expect to wait, and still be accepted.
+_EXPECTED_WAIT = 1 / 3
 # Seconds on a thread for one answer, until some have been timed.
 _FIRST_GUESS = {"standard": 0.3}
 
@@ -105,7 +97,8 @@ class Pipeline:
         # Apart, or the judge's call and the embeddings would start only after a wait behind verifications.
         self._reading = Lane("read", threads)
         self._verifying = Lane("verify", threads, _FIRST_GUESS.get(verifier.name, 0.0))
-        self._unverified: set[_Stages] = set()
+        self._unverified: set[Stages] = set()
+        self._versions: dict[Policy, tuple[str, str]] = {}
         self._running = 0
         # Set while no job runs, for work that gives way to this pipeline's.
         self.idle = asyncio.Event()
@@ -116,7 +109,7 @@ class Pipeline:
         arrived = ARRIVED.get()
         if arrived is not None:
             self.check_room()
-        stages = _Stages(arrived, self.deadline)
+        stages = Stages(arrived, self.deadline)
         self._unverified.add(stages)
         self._running += 1
         self.idle.clear()
@@ -133,10 +126,11 @@ class Pipeline:
         if self._verifying.wait_behind(len(self._unverified)) > _EXPECTED_WAIT * self.deadline:
             raise Overloaded("cpu")
 
-    async def _run(self, job: Job, stages: "_Stages") -> Result:
+    async def _run(self, job: Job, stages: Stages) -> Result:
         trace = job.trace
 
-        case = await stages.queue("claims", self._reading, partial(build_case, trace, stages.deadline))
+        read = self._reading.run_light if _is_light(trace) else self._reading.run
+        case = await stages.queue("claims", read, partial(build_case, trace, stages.deadline))
         local, review, vectors = await self._side_by_side(case, job, stages)
         found = assess(trace, case, local, review)
         ruling = apply_policy(found, job.policy)
@@ -180,7 +174,7 @@ class Pipeline:
             await self.judge.aclose()
 
     async def _side_by_side(
-        self, case: Case | None, job: Job, stages: "_Stages"
+        self, case: Case | None, job: Job, stages: Stages
     ) -> tuple[LocalReview | None, JudgeReview | None, Embedded | str]:
         review = asyncio.create_task(self._ask_judge(case, job, stages))
         vectors = asyncio.create_task(self._embed(case, job, stages))
@@ -190,16 +184,17 @@ class Pipeline:
             review.cancel()
             vectors.cancel()
 
-    async def _verify(self, case: Case | None, stages: "_Stages") -> LocalReview | None:
+    async def _verify(self, case: Case | None, stages: Stages) -> LocalReview | None:
         if case is None:
             return None
-        local = await stages.queue(
-            "verify", self._verifying, partial(self.verifier.verify, case, stages.deadline)
-        )
+        run: Runner[LocalReview] = self._verifying.run
+        if self.verifier.name == "fast" and _is_light(case.trace):
+            run = partial(self._verifying.run_light, pause=_GIVE_WAY if self.judge else 0)
+        local = await stages.queue("verify", run, partial(self.verifier.verify, case, stages.deadline))
         self._unverified.discard(stages)
         return local
 
-    async def _ask_judge(self, case: Case | None, job: Job, stages: "_Stages") -> JudgeReview | None:
+    async def _ask_judge(self, case: Case | None, job: Job, stages: Stages) -> JudgeReview | None:
         if self.judge is None or case is None or not case.claims:
             return None
         risk = effective_risk(job.policy, job.trace.risk_level)
@@ -209,7 +204,7 @@ class Pipeline:
         )
         return review or JudgeReview(stopped, failure="invalid")
 
-    async def _embed(self, case: Case | None, job: Job, stages: "_Stages") -> Embedded | str:
+    async def _embed(self, case: Case | None, job: Job, stages: Stages) -> Embedded | str:
         if self.embedder is None or case is None:
             return NO_MODEL
         # The rest of the time is kept for the signals that need no vectors.
@@ -226,57 +221,24 @@ class Pipeline:
     ) -> Forensics | None:
         if case is None:
             return None
-        size = len(case.trace.answer) + sum(len(passage.text) for passage in case.trace.passages)
-        if size <= _INLINE_CHARACTERS:
+        if _is_light(case.trace):
             return measure(case, claims, standing, found, vectors)
         return await self._reading.run(Ticket(), partial(measure, case, claims, standing, found, vectors))
 
     def _policy_info(self, job: Job) -> PolicyInfo:
-        scorer = self.scorer_version(job.policy)
+        if job.policy not in self._versions:
+            scorer = self.scorer_version(job.policy)
+            self._versions[job.policy] = job.policy.version(scorer), scorer
+        version, scorer = self._versions[job.policy]
         return PolicyInfo(
             name=job.policy_name,
             mode=job.policy.mode,
             threshold=job.policy.threshold,
             risk_level=effective_risk(job.policy, job.trace.risk_level),
-            version=job.policy.version(scorer),
+            version=version,
             scorer_version=scorer,
         )
 
 
-class _Stages:
-    """Times the stages of one request, and turns a failure or the deadline into None."""
-
-    def __init__(self, arrived: float | None, allowed: float) -> None:
-        self.started = time.monotonic() if arrived is None else arrived
-        self.deadline = self.started + allowed
-        self.seconds: dict[str, float] = {}
-        self._ticket = Ticket(None if arrived is None else arrived + _LONGEST_WAIT * allowed)
-        self._blamed_wait = float("inf") if arrived is None else _BLAMED_WAIT * allowed
-
-    async def queue(self, name: str, lane: Lane, work: Callable[[], T]) -> T | None:
-        """A stage on a thread. Time that ran out in the queue is overload, not a failure."""
-        result = await self.run(name, lane.run(self._ticket, work))
-        if (
-            result is None
-            and self._ticket.waited > self._blamed_wait
-            and time.monotonic() >= self.deadline - _TICK
-        ):
-            raise Overloaded("cpu")
-        return result
-
-    async def run(self, name: str, work: Awaitable[T]) -> T | None:
-        started = time.monotonic()
-        try:
-            async with asyncio.timeout(self.deadline - started):
-                return await work
-        except Overloaded:
-            raise
-        except Exception as error:
-            # An exception's message can quote users' text. Its type and place cannot.
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            log.error(
-                "stage_failed", stage=name, error=type(error).__name__, at=f"{frame.name}:{frame.lineno}"
-            )
-            return None
-        finally:
-            self.seconds[name] = time.monotonic() - started
+def _is_light(trace: Trace) -> bool:
+    return len(trace.answer) <= _LIGHT_ANSWER and sum(len(p.text) for p in trace.passages) <= _LIGHT_PASSAGES

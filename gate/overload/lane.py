@@ -33,6 +33,7 @@ class Lane:
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
         self._unfinished: set[Future[Any]] = set()
         self._seconds = deque([first_guess] * 4, maxlen=_REMEMBERED)
+        self._turn = asyncio.Lock()
 
     def wait_behind(self, jobs: int) -> float:
         """The seconds until a thread is free for a job that has so many ahead of it."""
@@ -68,6 +69,26 @@ class Lane:
             return await result
         finally:
             result.cancel()
+
+    async def run_light(self, ticket: Ticket, work: Callable[[], T], pause: float = 0.0) -> T:
+        """The same on the event loop, for milliseconds of pure Python.
+
+        On a thread it would hold the interpreter lock, and the loop would wait for that after each read and
+        write. Jobs take turns, and the loop has `pause` seconds for other things before each.
+        """
+        queued, behind = time.monotonic(), self._turn.locked()
+        async with self._turn:
+            await asyncio.sleep(pause)
+            began = time.monotonic()
+            if behind:
+                ticket.waited += began - queued
+                if ticket.start_by is not None and began > ticket.start_by:
+                    raise Overloaded("cpu")
+            try:
+                return work()
+            finally:
+                # It takes the time of all the threads.
+                self._seconds.append((time.monotonic() - began) * self._threads)
 
     def close(self) -> None:
         """Stops the threads."""

@@ -102,3 +102,15 @@ def test_one_huge_job_does_not_raise_the_expected_wait():
     asyncio.run(lane.run(Ticket(), lambda: time.sleep(0.1)))
     lane.close()
     assert lane.wait_behind(10) == pytest.approx(0.01)
+
+
+def test_light_jobs_take_turns_on_the_loop_and_one_that_waited_too_long_is_refused():
+    lane, late = Lane("test", 1), time.monotonic() - 1
+
+    async def scene():
+        jobs = (lane.run_light(Ticket(start_by), threading.get_ident) for start_by in (late, late, None))
+        return await asyncio.gather(*jobs, return_exceptions=True)
+
+    first, second, third = asyncio.run(scene())
+    assert first == third == threading.get_ident()
+    assert isinstance(second, Overloaded)
