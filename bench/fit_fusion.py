@@ -17,7 +17,7 @@ from gate.verifier.fusion import FUSED_FEATURES, PROBES, FusionModel, fused_rows
 from gate.verifier.overlap import WORD_FEATURES
 from gate.verifier.trees import Floats, Trees
 
-# The share of each source's groups that goes through the entailment model. All of them would take an hour.
+# The share of each source's groups that goes through the entailment model, which is most of a refit's time.
 _SHARES = {"ragtruth_qa_train": 1.0, "ragbench_dev": 0.4, "summedits_dev": 0.7, "scenarios": 1.0}
 # More weight on the edited sets catches more planted faults, and ranks real answers worse.
 _SOURCE_WEIGHTS = {"ragbench_dev": 1.0, "scenarios": 0.25, "summedits_dev": 0.4}
